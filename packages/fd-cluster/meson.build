@@ -1,0 +1,4 @@
+project('fd-cluster', meson_version: '>=1.2')
+
+py = import('python').find_installation()
+install_subdir('src/fd_cluster', install_dir: py.get_install_dir())

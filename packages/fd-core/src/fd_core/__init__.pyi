@@ -1,0 +1,14 @@
+from . import datasets as datasets
+from . import depth as depth
+from .detector import BaseDetector as BaseDetector
+from .explanation import Explanation as Explanation
+from .explanation import Explanations as Explanations
+from .grid import Grid as Grid
+from .reference import Assessment as Assessment
+from .reference import Reference as Reference
+from .registry import Method as Method
+from .registry import available as available
+from .registry import create as create
+from .registry import hookimpl as hookimpl
+from .registry import resolve as resolve
+from .spread import TukeyFence as TukeyFence

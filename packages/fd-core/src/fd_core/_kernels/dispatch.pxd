@@ -1,0 +1,31 @@
+# A function declared to return `dispatched` (an int) is compiled once for each instruction set,
+# and the loader picks the best that the CPU has. Inline helpers are compiled into every clone.
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    #define FD_DISPATCHED __attribute__((target_clones("avx512f", "avx2", "default"))) int
+    #else
+    #define FD_DISPATCHED int
+    #endif
+    """
+    ctypedef int dispatched "FD_DISPATCHED"
+
+# A running sum cannot be vectorised, so sums along a curve keep this many independent ones.
+cdef enum:
+    LANES = 8
+
+
+cdef inline double lane_sum(const double* lanes) noexcept nogil:
+    return (
+        ((lanes[0] + lanes[4]) + (lanes[2] + lanes[6]))
+        + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7]))
+    )
+
+
+cdef inline double larger(double a, double b) noexcept nogil:
+    return a if a > b else b
+
+
+cdef inline double smaller(double a, double b) noexcept nogil:
+    return a if a < b else b

@@ -1,0 +1,106 @@
+"""Simulated curves with known answers."""
+
+from functools import partial
+
+import numpy as np
+
+from fd_core.arrays import FloatArray, IntArray, Seed
+from fd_core.parameters import check_count, check_number, generator
+
+
+def _gaussian_process(
+    rng: np.random.Generator,
+    t: FloatArray,
+    n: int,
+    variance: float = 1.0,
+    decay: float = 1.0,
+    power: float = 1.0,
+) -> FloatArray:
+    """Draws with the covariance variance·exp(−decay·|s − t|^power), on an even grid."""
+    if power == 1:  # a Markov process: each point follows from the one before
+        kept = np.exp(-decay * (t[1] - t[0]))
+        draws = rng.standard_normal((len(t), n))
+        for point in range(1, len(t)):
+            draws[point] = kept * draws[point - 1] + np.sqrt(1 - kept**2) * draws[point]
+        return np.asarray(np.sqrt(variance) * draws.T, order="C")
+    # The covariance is the corner of a circulant matrix, which the FFT diagonalises.
+    covariance = variance * np.exp(-decay * t**power)
+    spectrum = np.fft.rfft(np.concatenate([covariance, covariance[-2:0:-1]])).real
+    white = np.fft.rfft(rng.standard_normal((n, 2 * len(t) - 2)))
+    return np.fft.irfft(white * np.sqrt(spectrum.clip(0)))[:, : len(t)].copy()
+
+
+def _draw(model: int, rng: np.random.Generator, t: FloatArray, n: int, odd: bool) -> FloatArray:
+    process = partial(_gaussian_process, rng, t, n)
+    uniform = partial(rng.uniform, size=(n, 1))
+    if model == 4:
+        rising = 1 - t if odd else t
+        return 30 * rising * (1 - rising) ** 1.5 + process(0.3, 1 / 0.3)
+    if model == 8:
+        return 2 * np.sin(15 * np.pi * t + 2 * odd) + process()
+    if model == 9:
+        low, width = 3.0, 5.0
+        if odd:
+            large = uniform(0, 1) < 0.5
+            low, width = np.where(large, 9, 1.5), np.where(large, 1.5, 1)  # type: ignore[assignment]
+        a, b = low + width * uniform(0, 1), low + width * uniform(0, 1)
+        return a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t) + process()
+    if not odd:
+        return 4 * t + process()
+    if model == 5:
+        return 4 * t + process(5, 2, 0.5)
+    sign = rng.choice([-1.0, 1.0], (n, 1))
+    at = uniform(0.1, 0.9) if model <= 3 else uniform(0.25, 0.75)
+    faults = {
+        1: 8 * sign,
+        2: 8 * sign * ((t >= at) & (t <= at + 0.05)),
+        3: 6 * sign * (t >= at),
+        6: sign * (1.8 - np.exp(-50 * (t - at) ** 2) / np.sqrt(0.02 * np.pi)),
+        7: 2 * np.sin(4 * np.pi * (t + at)),
+    }
+    return np.asarray(4 * t + process() + faults[model])
+
+
+def make_outliers(
+    n_obs: int = 100,
+    n_points: int = 50,
+    *,
+    model: int = 1,
+    contamination: float = 0.05,
+    random_state: Seed = None,
+) -> tuple[FloatArray, IntArray]:
+    """Curves from one of the nine standard outlier models, on an even grid over [0, 1].
+
+    Parameters
+    ----------
+    n_obs, n_points : int
+    model : int
+        The outliers are 1: shifted, 2: spiked, 3: shifted from some point on, 4: mirrored in time,
+        5: rougher, 6: bumped, 7: wavy, 8: out of phase, 9: of another amplitude.
+    contamination : float
+        The share of outliers, rounded to whole curves.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    X : ndarray of shape (n_obs, n_points)
+    y : ndarray of shape (n_obs,)
+        1 for an outlier, else 0.
+
+    Examples
+    --------
+    >>> X, y = make_outliers(model=2, random_state=0)
+    >>> X.shape, int(y.sum())
+    ((100, 50), 5)
+    """
+    if model not in range(1, 10):
+        raise ValueError(f"model must be a whole number from 1 to 9; got {model!r}.")
+    n_odd = round(check_count("n_obs", n_obs) * check_number("contamination", contamination, 0, 1))
+    t = np.linspace(0, 1, check_count("n_points", n_points, 2))
+    rng = generator(random_state)
+    X = _draw(model, rng, t, n_obs, odd=False)
+    odd = rng.choice(n_obs, n_odd, replace=False)
+    X[odd] = _draw(model, rng, t, n_odd, odd=True)
+    y = np.zeros(n_obs, np.intp)
+    y[odd] = 1
+    return X, y

@@ -1,0 +1,101 @@
+"""Threads for the kernels: how many, and a pool that lives for one call.
+
+A pool that outlived the call, OpenMP's included, would hang in a forked child.
+"""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import joblib
+from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+
+# Work is counted in values streamed through a simple kernel, each about a nanosecond.
+_WORTH_THREADS = 1_000_000
+_VALUES_PER_RANGE = 1 << 18
+
+_state = threading.local()
+
+
+@cache
+def _cpu_quota() -> int:
+    return int(joblib.cpu_count())
+
+
+@cache
+def _openmp() -> ThreadpoolController:
+    import sklearn  # noqa: F401  (loads the OpenMP runtime, which is where threadpoolctl's limit lands)
+
+    return ThreadpoolController().select(user_api="openmp")
+
+
+def thread_count() -> int:
+    """The least of the usable CPUs and the limits of OMP_NUM_THREADS, threadpoolctl and joblib."""
+    if getattr(_state, "inline", False):
+        return 1
+    limits = [_cpu_quota(), *(library.num_threads for library in _openmp().lib_controllers)]
+    if hasattr(os, "sched_getaffinity"):
+        limits.append(len(os.sched_getaffinity(0)))
+    # joblib limits its workers through this variable too.
+    if (asked := os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()).isdecimal():
+        limits.append(int(asked))
+    return max(1, min(limits))
+
+
+@contextmanager
+def inline() -> Iterator[None]:
+    """Run kernels on the calling thread, which is already one of several."""
+    before, _state.inline = getattr(_state, "inline", False), True
+    try:
+        yield
+    finally:
+        _state.inline = before
+
+
+def share_ranges(worker: Callable[[Iterator[slice]], T], n: int, step: int, work: float) -> list[T]:
+    """Call `worker` once a thread, with the ranges of `step` items that the thread gets to claim.
+
+    A worker can so keep its buffers from range to range. The caller's thread is one of the pool,
+    and Ctrl-C or an error stops all of them after their current range.
+    """
+    ranges = [slice(start, min(start + step, n)) for start in range(0, n, step)]
+    threads = min(thread_count(), len(ranges)) if work >= _WORTH_THREADS else 1
+    unclaimed = iter(ranges)
+    if threads <= 1:
+        return [worker(unclaimed)]
+
+    def run() -> T:
+        try:
+            with inline():
+                return worker(unclaimed)
+        except BaseException:
+            ranges.clear()
+            raise
+
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = [pool.submit(run) for _ in range(threads - 1)]
+        return [run(), *(other.result() for other in others)]
+
+
+def map_ranges(function: Callable[[slice], T], n: int, cost: float, step: int = 0) -> list[T]:
+    """`function` of consecutive ranges of `n` items that each cost `cost`, in order.
+
+    The ranges do not depend on the number of threads, so neither does a sum of the results.
+    """
+    step = step or max(1, int(_VALUES_PER_RANGE / cost))
+    if n <= step:
+        return [function(slice(0, n))]
+    results: dict[int, T] = {}
+
+    def worker(ranges: Iterator[slice]) -> None:
+        for items in ranges:
+            results[items.start] = function(items)
+
+    share_ranges(worker, n, step, n * cost)
+    return [results[start] for start in range(0, n, step)]

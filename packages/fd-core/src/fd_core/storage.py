@@ -1,0 +1,102 @@
+"""Where rows live: in memory, in a mapped file or in a Dask array."""
+
+import mmap
+import sys
+from collections.abc import Callable
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fd_core.arrays import IntArray
+
+T = TypeVar("T")
+
+VALUES_PER_BLOCK = 1 << 22
+
+
+class Storage(Protocol):
+    """Rows to visit in blocks. A task is called as `task(rows, index_of_first_row, *parts)`."""
+
+    shape: tuple[int, ...]
+
+    def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
+        """The task's result for every block, in order."""
+
+    def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
+        """The rows that the task gives for every block, joined."""
+
+    def take(self, rows: IntArray) -> NDArray[Any]:
+        """The rows at these indices."""
+
+
+class InMemory:
+    """An array, which is one block."""
+
+    def __init__(self, array: NDArray[Any]) -> None:
+        self.array = array
+        self.shape: tuple[int, ...] = array.shape
+
+    def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
+        return [task(self.array, 0, *per_row)]
+
+    def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
+        return task(self.array, 0)
+
+    def take(self, rows: IntArray) -> NDArray[Any]:
+        return self.array[rows]
+
+
+class MappedFile:
+    """A memory-mapped array, read a block at a time."""
+
+    def __init__(self, array: "np.memmap[Any, Any]") -> None:
+        self.shape: tuple[int, ...] = array.shape
+        self._array = np.asarray(array)
+        self._step = max(1, VALUES_PER_BLOCK // max(1, int(np.prod(self.shape[1:]))))
+        mapping: Any = array
+        while isinstance(mapping, np.ndarray):
+            mapping = mapping.base
+        # Dropping the pages of a copy-on-write mapping would lose the user's changes.
+        can_drop = array.mode != "c" and hasattr(mmap, "MADV_DONTNEED")
+        self._mapping = mapping if can_drop and isinstance(mapping, mmap.mmap) else None
+
+    def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
+        results = []
+        for first in range(0, self.shape[0], self._step):
+            rows = slice(first, first + self._step)
+            results.append(task(self._array[rows], first, *(values[rows] for values in per_row)))
+            if self._mapping is not None:
+                self._mapping.madvise(mmap.MADV_DONTNEED)
+        return results
+
+    def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
+        return np.concatenate(self.map(task))
+
+    def take(self, rows: IntArray) -> NDArray[Any]:
+        return take_by_block(self, rows)
+
+
+def take_by_block(storage: Storage, rows: IntArray) -> NDArray[Any]:
+    """The rows at these indices, in one pass over the blocks."""
+    wanted, positions = np.unique(rows, return_inverse=True)
+
+    def pick(block: NDArray[Any], first: int) -> NDArray[Any]:
+        start, stop = np.searchsorted(wanted, [first, first + len(block)])
+        return np.asarray(block[wanted[start:stop] - first])
+
+    return np.asarray(np.concatenate(storage.map(pick))[positions])
+
+
+def storage_of(X: Any) -> Storage | None:
+    """The storage of a numeric array, or None if `X` has yet to be converted to one."""
+    if isinstance(X, np.ndarray) and X.dtype.kind in "fiub":
+        if isinstance(X, np.memmap) and X.filename is not None:
+            return MappedFile(X)
+        return InMemory(X) if type(X) is np.ndarray else None
+    # Whoever holds a Dask array has imported Dask; nobody else pays for it.
+    if "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array):
+        from fd_core.dask_storage import DaskArray
+
+        return DaskArray(X)
+    return None

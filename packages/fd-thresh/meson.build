@@ -1,0 +1,4 @@
+project('fd-thresh', meson_version: '>=1.2')
+
+py = import('python').find_installation()
+install_subdir('src/fd_thresh', install_dir: py.get_install_dir())
