@@ -1,0 +1,51 @@
+"""B-spline bases on a grid."""
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from fd_core.arrays import FloatArray
+from fd_core.grid import Grid
+
+
+def unit_points(grid: Grid) -> FloatArray:
+    """The grid moved onto [0, 1], where nothing depends on its unit or its origin."""
+    shifted: FloatArray = grid.points - grid.points[0]
+    return shifted / (float(shifted[-1]) or 1.0)
+
+
+def bsplines(grid: Grid, nbasis: int, degree: int = 3) -> BSpline:
+    """All functions of `bspline_basis` as one vector-valued spline over `unit_points(grid)`."""
+    points = unit_points(grid)
+    nbasis = min(nbasis, len(points))
+    degree = min(degree, nbasis - 1)
+    # As many grid points lie between any two knots, so no function falls into a gap of the grid.
+    ranks = np.linspace(0, len(points) - 1, nbasis - degree + 1)
+    inner = np.interp(ranks[1:-1], np.arange(len(points)), points)
+    knots = np.concatenate([np.zeros(degree + 1), inner, np.ones(degree + 1)])
+    return BSpline.construct_fast(knots, np.eye(nbasis), degree)
+
+
+def bspline_basis(grid: Grid, nbasis: int, degree: int = 3) -> FloatArray:
+    """B-splines at the points of the ascending grid, with knots at the grid's quantiles.
+
+    Parameters
+    ----------
+    grid : Grid
+    nbasis : int
+        How many functions; a grid of fewer points gets one for each point.
+    degree : int
+        Lowered to one less than the number of functions, if need be.
+
+    Returns
+    -------
+    ndarray of shape (n_points, min(nbasis, n_points))
+
+    Examples
+    --------
+    >>> bspline_basis(Grid.of(None, 3), 2)
+    array([[1. , 0. ],
+           [0.5, 0.5],
+           [0. , 1. ]])
+    """
+    basis: FloatArray = bsplines(grid, nbasis, degree)(unit_points(grid))
+    return basis
