@@ -29,9 +29,7 @@ def data_file():
 @pytest.fixture(scope="session")
 def load_curves(data_file):
     """A data set as a DataFrame with one curve a row."""
-    return lambda name: pd.read_csv(
-        data_file(f"{name}.csv"), index_col=0, float_precision="round_trip"
-    )
+    return lambda name: pd.read_csv(data_file(f"{name}.csv"), index_col=0)
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,8 @@ cython_args = [
 
 kernels = [
   'moments',
+  'ranks',
+  'similarity',
 ]
 
 foreach name : kernels

@@ -12,3 +12,5 @@ from .registry import create as create
 from .registry import hookimpl as hookimpl
 from .registry import resolve as resolve
 from .spread import TukeyFence as TukeyFence
+from .ranks import FrozenRanks as FrozenRanks
+from .ranks import RankMean as RankMean

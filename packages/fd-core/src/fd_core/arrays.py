@@ -8,4 +8,5 @@ from numpy.typing import NDArray
 FloatArray: TypeAlias = NDArray[np.float64]
 IntArray: TypeAlias = NDArray[np.intp]
 BoolArray: TypeAlias = NDArray[np.bool_]
+Counts: TypeAlias = NDArray[np.int32]
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None

@@ -64,7 +64,7 @@ def _labels(rule: Any, oddness: FloatArray) -> Any:
 
 
 def _threshold(rule: Any, lowest: float, highest: float) -> float | None:
-    """The rule's cut in the scores' units; PyThresh gives it on the min-max scale, or not at all."""
+    """The rule's cut in the scores' units; `thresh_` is on the min-max scale, or absent."""
     scaled = getattr(rule, "thresh_", None)
     if scaled is None or np.ndim(scaled) or not np.isfinite(scaled):
         return None

@@ -18,7 +18,7 @@ from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.grid import Grid
 from fd_core.parallel import map_ranges
 from fd_core.parameters import generator
-from fd_core.storage import InMemory, Storage, storage_of
+from fd_core.storage import InMemory, Storage, storage_of, unmasked
 
 T = TypeVar("T")
 
@@ -166,9 +166,8 @@ def stored(X: ArrayLike, *, channels: bool = True) -> Storage:
     storage = storage_of(X)
     # scikit-learn's check takes longer than a small fit, so plain arrays skip it.
     if storage is None or len(storage.shape) < 2 or 0 in storage.shape[:2]:
-        values = X.astype(np.float64).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
         storage = InMemory(
-            check_array(values, dtype=np.float64, allow_nd=True, ensure_all_finite=False)
+            check_array(unmasked(X), dtype=np.float64, allow_nd=True, ensure_all_finite=False)
         )
     if len(storage.shape) > 2 + channels or 0 in storage.shape:
         shapes = "(n_obs, n_points)" + " or (n_obs, n_points, n_channels)" * channels

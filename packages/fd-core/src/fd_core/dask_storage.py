@@ -11,16 +11,14 @@ from numpy.typing import NDArray
 
 from fd_core.arrays import IntArray
 from fd_core.parallel import inline
-from fd_core.storage import take_by_block
+from fd_core.storage import take_by_block, unmasked
 
 T = TypeVar("T")
 
 
 def _run(task: Callable[..., T], rows: NDArray[Any], first: int, *parts: NDArray[Any]) -> T:
     with inline():  # Dask already runs a task on every core
-        return task(
-            np.ma.filled(rows.astype(float), np.nan) if np.ma.isMA(rows) else rows, first, *parts
-        )
+        return task(unmasked(rows), first, *parts)
 
 
 def _node(value: object) -> Any:

@@ -85,6 +85,10 @@ class BaseDetector(OutlierMixin, CurveEstimator):
 
         A method that looks at channels together overrides this.
         """
+        return self.freeze_each_channel(curves)
+
+    def freeze_each_channel(self, curves: Curves) -> tuple[ByChannel, Assessment]:
+        """`freeze_channel` of every channel, and the assessments side by side."""
         # A copy without the fitted state judges, so that a reference never refers to itself.
         judge = _unfitted(self).outlyingness
         channels, assessments = [], []
@@ -119,9 +123,26 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         self.reference_, self.training_ = self.freeze_channels(frozen)
         scores = _checked_score(type(self).__name__, self.training_)
         self.offset_ = offset_for(rule, scores, self.reference_.own_fence)
+        self._keep(curves)
+        return curves
+
+    def _keep(self, curves: Curves) -> None:
+        """Set the attributes that show what was fitted."""
         for name, values in self.training_.statistics.items():
             setattr(self, f"{name}_train_", values)
-        return curves
+
+    @property
+    def channel_references_(self) -> list[Any]:
+        """What `freeze` returned for each channel."""
+        if not isinstance(self.reference_, ByChannel):
+            raise AttributeError(f"{type(self).__name__} freezes all channels together.")
+        return [channel.reference for channel in self.reference_.channels]
+
+    def fit_assess(self, X: ArrayLike) -> Assessment:
+        """Fit, and assess all of the same curves, even if the reference is a sample of them."""
+        curves = self._fit(X)
+        whole = len(next(iter(self.training_.kinds.values()))) == curves.n_curves
+        return self.training_ if whole else self.assess(X)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> IntArray:
         """Fit, and label the same curves: −1 for an outlier, else +1."""
@@ -149,7 +170,7 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         return Assessment.join(self._new_curves(X).map(self.reference_.assess))
 
     def statistics(self, X: ArrayLike) -> dict[str, FloatArray]:
-        """The method's published statistics by name, with a column a channel if there are several."""
+        """The method's published statistics by name; several channels get a column each."""
         return dict(self.assess(X).statistics)
 
     def explain(self, X: ArrayLike) -> Explanations:

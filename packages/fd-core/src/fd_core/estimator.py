@@ -45,7 +45,8 @@ class CurveEstimator(BaseEstimator):
             )
         if n_points < self.min_points:
             raise ValueError(
-                f"{name} needs at least {self.min_points} points a curve; got n_features={n_points}."
+                f"{name} needs at least {self.min_points} points a curve; "
+                f"got n_features={n_points}."
             )
         grid = Grid.of(self.argvals, n_points)
         curves = Curves.of(storage, grid, allow_nan=self.takes_nan)

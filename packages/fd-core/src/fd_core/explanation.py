@@ -90,7 +90,7 @@ class Profile:
         last = columns.shape[1] - 1
         median = (columns[:, last // 2] + columns[:, last - last // 2]) / 2
         spread = (columns[:, last - last // 4] - columns[:, last // 4]) / (2 * QUARTILE)
-        flat = FlatPoints.of(columns[:, 0], columns[:, -1])
+        flat = FlatPoints.of_sorted(columns)
         return cls(median, flat.usable(spread, columns.T, median))
 
     def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:

@@ -10,7 +10,7 @@ from pathlib import Path
 def exports(
     package: str, init_file: str
 ) -> tuple[Callable[[str], object], Callable[[], list[str]], list[str]]:
-    """A package's `__getattr__`, `__dir__` and `__all__`, from the imports in its `__init__.pyi`."""
+    """A package's `__getattr__`, `__dir__` and `__all__`, from the imports of `__init__.pyi`."""
     origins = {
         alias.name: "." * statement.level + (statement.module or "")
         for statement in ast.parse(Path(init_file).with_suffix(".pyi").read_bytes()).body

@@ -81,6 +81,11 @@ class FlatPoints:
         tolerance = ROUNDING * (np.abs(high) + _median_of_positive(ranges))
         return cls(ranges > tolerance, high, tolerance)
 
+    @classmethod
+    def of_sorted(cls, columns: FloatArray) -> Self:
+        """From an (n_points, n_curves) table with each row sorted."""
+        return cls.of(columns[:, 0], columns[:, -1].copy())
+
     @property
     def exist(self) -> bool:
         return not self.varying.all()
@@ -128,6 +133,10 @@ class FlatPoints:
         gaps[gaps <= 2 * self._tolerance[flat]] = -np.inf
         largest: FloatArray = (gaps / spread[flat]).max(axis=1, initial=-np.inf)
         return 1 + ROUNDING + largest
+
+    def worse(self, elsewhere: FloatArray, X: FloatArray, spread: FloatArray) -> FloatArray:
+        """The larger of the outlyingness `elsewhere` and that at the flat points."""
+        return np.maximum(elsewhere, self.outlyingness(X, spread)) if self.exist else elsewhere
 
 
 def _median_of_positive(values: FloatArray) -> float:

@@ -88,6 +88,11 @@ def take_by_block(storage: Storage, rows: IntArray) -> NDArray[Any]:
     return np.asarray(np.concatenate(storage.map(pick))[positions])
 
 
+def unmasked(X: Any) -> Any:
+    """`X` with NaN for what is masked, since converting it would drop the mask."""
+    return X.astype(np.float64).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+
+
 def storage_of(X: Any) -> Storage | None:
     """The storage of a numeric array, or None if `X` has yet to be converted to one."""
     if isinstance(X, np.ndarray) and X.dtype.kind in "fiub":

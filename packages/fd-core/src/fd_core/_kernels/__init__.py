@@ -1,1 +1,1 @@
-"""Compiled loops: arrays in, the caller's buffers out, without the GIL. Nothing here checks input."""
+"""Compiled loops: arrays in, the caller's buffers out, without the GIL. They check no input."""

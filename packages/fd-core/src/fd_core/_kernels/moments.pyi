@@ -1,3 +1,30 @@
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
 
 def largest_magnitude(values: FloatArray) -> float: ...
+def column_extremes(X: FloatArray, rows: IntArray, out: FloatArray) -> None: ...
+def column_moments(X: FloatArray, origin: FloatArray, zeros: FloatArray) -> None: ...
+def largest_residual(
+    X: FloatArray, centre: FloatArray, scale: FloatArray, scratch: FloatArray, out: FloatArray
+) -> None: ...
+def residual_moments(
+    X: FloatArray,
+    centre: FloatArray,
+    scale: FloatArray,
+    weights: FloatArray,
+    scratch: FloatArray,
+    out: FloatArray,
+) -> None: ...
+def absolute_moments(
+    X: FloatArray,
+    mean: FloatArray,
+    variance: FloatArray,
+    weights: FloatArray,
+    scratch: FloatArray,
+    out: FloatArray,
+) -> None: ...
+def regressor_sums(
+    X: FloatArray, weights: FloatArray, scratch: FloatArray, sums: FloatArray
+) -> int: ...
+def row_covariances(
+    X: FloatArray, others: FloatArray, weights: FloatArray, scratch: FloatArray, out: FloatArray
+) -> None: ...

@@ -1,0 +1,24 @@
+from fd_core.arrays import Counts, FloatArray, IntArray
+
+BAND: int
+EPIGRAPH: int
+FRAIMAN_MUNIZ: int
+TOTAL_VARIATION: int
+RANK: int
+SQUARED_RANK: int
+
+def load_tile(X: FloatArray, points: IntArray, tile: FloatArray) -> None: ...
+def pack_keys(tile: FloatArray, keys: FloatArray) -> None: ...
+def unpack_keys(
+    tile: FloatArray, first: int, keys: FloatArray, order: Counts, below: Counts, upto: Counts
+) -> int: ...
+def search_tile(columns: FloatArray, tile: FloatArray, below: Counts, upto: Counts) -> None: ...
+def add_term(
+    term: int,
+    below: Counts,
+    upto: Counts,
+    n: float,
+    weights: FloatArray,
+    rounder: float,
+    sums: FloatArray,
+) -> None: ...
