@@ -2,7 +2,22 @@
 
 from fd_core import Method, hookimpl
 
+_DETECTORS = {
+    "boxplot": ("BoxplotDetector", "Curves that leave the fence round the central band."),
+    "depth": ("DepthDetector", "Plain depth as a score: band, Fraiman-Muniz or total variation."),
+    "depthgram": ("DepthgramDetector", "Odd shape or size in a channel, or across channels."),
+    "lrt": ("LRTOutlierDetector", "A bootstrap test of the distance from the trimmed mean."),
+    "magnitude-shape": ("MagnitudeShapeDetector", "Distance from the pointwise mean and variance."),
+    "msplot": ("MSPlotDetector", "Mean and variance of directional outlyingness."),
+    "muod": ("MUODDetector", "Odd correlation, intercept or slope on the other curves."),
+    "outliergram": ("OutliergramDetector", "Curves whose rank keeps changing, or far outside."),
+    "tvdmss": ("TVDMSSDetector", "Odd moves from point to point, or far outside."),
+}
+
 
 @hookimpl
 def fdkit_methods() -> list[Method]:
-    return []
+    return [
+        Method(name, "detector", f"fd_outlier:{target}", summary)
+        for name, (target, summary) in _DETECTORS.items()
+    ]

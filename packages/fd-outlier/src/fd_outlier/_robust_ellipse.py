@@ -1,0 +1,97 @@
+"""The minimum covariance determinant in the plane, with Hardin and Rocke's cut-off."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import chdtr, chdtri, fdtri
+
+from fd_core.arrays import FloatArray
+from fd_core.spread import TukeyFence
+
+_STARTS = 200
+_FINALISTS = 5
+_SEARCHED = 300  # points on which the starts compete
+
+
+@dataclass(frozen=True)
+class RobustEllipse:
+    """A centre and scatter in two dimensions; `distance` is 1 at the cut-off."""
+
+    centre: FloatArray
+    precision: FloatArray
+
+    @classmethod
+    def of(cls, points: FloatArray, level: float, rng: np.random.Generator) -> Self:
+        """From points of shape (2, n), by Rousseeuw and Van Driessen's concentration steps."""
+        n = points.shape[1]
+        fences = [TukeyFence.of(coordinate, resolution=1e-9) for coordinate in points]
+        origin, unit = np.array([[f.median for f in fences], [f.reach for f in fences]])
+        # Sorted, so that the order of the curves has no say in the random starts.
+        scaled = ((points[:, np.lexsort(points)].T - origin) / unit).clip(-1e6, 1e6).T
+
+        few = scaled[:, :: -(-n // _SEARCHED)]
+        starts = few[:, rng.integers(few.shape[1], size=(_STARTS, 3))]
+        fits = _concentrated(few, _moments(*starts), steps=2)
+        fits = _concentrated(scaled, fits[:, _determinant(fits).argsort()[:_FINALISTS]], steps=50)
+        best = fits[:, _determinant(fits).argmin()]
+        if _determinant(best) < 1e-14:  # half of the points coincide, or lie on a line
+            return cls(origin, np.diag(unit**-2))
+        x, y, xx, xy, yy = best
+        half = (n + 3) // 2
+        scatter = np.array([[xx, xy], [xy, yy]]) * half / (half - 1) * squared_cutoff(n, level)
+        return cls(origin + unit * (x, y), np.linalg.inv(scatter) / np.outer(unit, unit))
+
+    def distance(self, points: FloatArray) -> FloatArray:
+        dx, dy = points - self.centre[:, None]
+        (xx, xy), (_, yy) = self.precision
+        # A sum of two squares cannot round below 0, and hypot cannot overflow.
+        return np.asarray(np.hypot((xx * dx + xy * dy) / xx**0.5, dy * (yy - xy * xy / xx) ** 0.5))
+
+
+def _moments(x: FloatArray, y: FloatArray) -> FloatArray:
+    """Of each row of points: the two means, then the covariance's three entries."""
+    means = x.mean(axis=1), y.mean(axis=1)
+    dx, dy = x - means[0][:, None], y - means[1][:, None]
+    return np.array([*means, *((a * b).mean(axis=1) for a, b in [(dx, dx), (dx, dy), (dy, dy)])])
+
+
+def _determinant(fits: FloatArray) -> FloatArray:
+    return np.asarray(fits[2] * fits[4] - fits[3] ** 2)
+
+
+def _concentrated(points: FloatArray, fits: FloatArray, steps: int) -> FloatArray:
+    """Refit each to its nearest half of the points, which never raises the determinant."""
+    half = min((points.shape[1] + 3) // 2, points.shape[1])
+    before = np.inf
+    for _ in range(steps):
+        x, y, xx, xy, yy = fits[:, :, None]
+        dx, dy = points[0] - x, points[1] - y
+        squares = (yy + 1e-12) * dx * dx - 2 * xy * dx * dy + (xx + 1e-12) * dy * dy
+        nearest = squares.argpartition(half - 1)[:, :half]
+        fits = _moments(points[0][nearest], points[1][nearest])
+        if (total := _determinant(fits).sum()) >= before * (1 - 1e-12):
+            break
+        before = total
+    return fits
+
+
+def squared_cutoff(n: int, level: float) -> float:
+    """The `level` quantile of a normal point's squared distance under the raw scatter of n points.
+
+    Hardin and Rocke (2005) take the scatter as Wishart, with Croux and Haesbroeck's asymptotic
+    degrees of freedom times a fitted correction for the sample's size.
+    """
+    kept = min((n + 3) // 2, n - 1) / n
+    edge = chdtri(2, 1 - kept)
+    inside4, inside6 = chdtr(4, edge), chdtr(6, edge)
+    consistency = kept / inside4
+    b1 = inside6 / inside4
+    b2 = 0.5 - (inside6 + edge * (kept - inside4) / 2) / (2 * inside4)
+    trace = b1 - 2 * b2
+    spread = kept * b1**2 * ((1 - kept) * (consistency * edge / 2 - 1) ** 2 - 1)
+    spread += inside6 * consistency**2 * (3 * trace**2 + 8 * b2 * (b1 - b2))
+    asymptotic = 2 * n * (b1 * trace * kept) ** 2 / spread
+    freedom = max(2.0, asymptotic * math.exp(0.725 - 2 * 0.00663 - 0.078 * math.log(n)))
+    return float(consistency * 2 * freedom / (freedom - 1) * fdtri(2, freedom - 1, level))
