@@ -1,11 +1,11 @@
 """Each detector's statistics against a naive version, for reference curves and new ones."""
 
-import naive
 import numpy as np
 import pytest
 from hypothesis import assume, given
 from numpy.testing import assert_allclose, assert_array_equal
 
+import naive
 from fd_core import create
 from fd_core.datasets import make_outliers
 

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import compute
+from dask.delayed import delayed
 from numpy.typing import NDArray
 
 from fd_core.arrays import IntArray
@@ -23,7 +24,7 @@ def _run(task: Callable[..., T], rows: NDArray[Any], first: int, *parts: NDArray
 
 def _node(value: object) -> Any:
     """One key of the graph, so that a worker receives the value once for all its blocks."""
-    return dask.delayed(value, pure=False, traverse=False)
+    return delayed(value, pure=False, traverse=False)
 
 
 class DaskArray:
@@ -38,7 +39,7 @@ class DaskArray:
         self._array = array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
 
     def _calls(self, task: Callable[..., Any], *per_row: NDArray[Any]) -> list[tuple[Any, int]]:
-        shared, run = _node(task), dask.delayed(_run, pure=False)
+        shared, run = _node(task), delayed(_run, pure=False)
         edges = pairwise(accumulate(self._array.chunks[0], initial=0))
         return [
             (run(shared, block, start, *(_node(v[start:stop]) for v in per_row)), stop - start)
@@ -47,7 +48,7 @@ class DaskArray:
         ]
 
     def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
-        return list(dask.compute(*(call for call, _ in self._calls(task, *per_row))))
+        return list(compute(*(call for call, _ in self._calls(task, *per_row))))
 
     def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
         # One made-up curve tells the result's type and width without reading any data.

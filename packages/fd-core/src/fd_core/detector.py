@@ -181,7 +181,7 @@ class BaseDetector(OutlierMixin, CurveEstimator):
 
 def _unfitted(detector: BaseDetector) -> BaseDetector:
     twin = object.__new__(type(detector))
-    vars(twin).update((k, v) for k, v in vars(detector).items() if not k.endswith("_"))
+    twin.__dict__ = {key: value for key, value in vars(detector).items() if not key.endswith("_")}
     return twin
 
 

@@ -5,7 +5,7 @@ What is computed along a curve is the same to the bit, whatever other curves com
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,7 +44,7 @@ class PointwiseMoments:
     def of(cls, X: FloatArray) -> Self:
         origin = X[0].copy()
 
-        def moments(rows: slice) -> Self:
+        def moments(rows: slice) -> Any:
             out = np.zeros((2, X.shape[1]))
             kernels.column_moments(X[rows], origin, out)
             count = rows.stop - rows.start

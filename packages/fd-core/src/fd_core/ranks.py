@@ -122,7 +122,7 @@ class FrozenRanks:
     def __init__(
         self, X: FloatArray, means: Sequence[RankMean] = (), visit: Visitor | None = None
     ) -> None:
-        self.columns = np.empty(X.shape[::-1])
+        self.columns: FloatArray = np.empty(X.shape[::-1])
         self.own = own_means(X, means, self.columns, visit)
         self._sums = RankSums(means, len(X))
 

@@ -90,7 +90,7 @@ def take_by_block(storage: Storage, rows: IntArray) -> NDArray[Any]:
 
 def unmasked(X: Any) -> Any:
     """`X` with NaN for what is masked, since converting it would drop the mask."""
-    return X.astype(np.float64).filled(np.nan) if isinstance(X, np.ma.MaskedArray) else X
+    return np.ma.filled(X.astype(np.float64), np.nan) if isinstance(X, np.ma.MaskedArray) else X
 
 
 def storage_of(X: Any) -> Storage | None:

@@ -61,7 +61,7 @@ class Depthgram(ByChannel):
         ranks = [
             c.reference.ranks.midranks(channel_of(block, k)) for k, c in enumerate(self.channels)
         ]
-        return np.array(ranks) - (self._n + 1) / 2
+        return np.asarray(np.array(ranks) - (self._n + 1) / 2)
 
     def _tables(self, ranks: FloatArray) -> list[tuple[FloatArray, FloatArray]]:
         """Each panel's epigraph and depth tables, up to a rising function, which no rank sees."""

@@ -48,7 +48,8 @@ class LRT(Reference):
             maxima = bootstrap_maxima(
                 residuals, self._weights, outlying, replaced, n_kept, n_bootstrap, rng
             )
-            self.threshold = max(float(np.quantile(maxima, 1 - alpha)), 1e-9)
+            # A curve within one deviation of the mean is never outlying.
+            self.threshold = max(float(np.quantile(maxima, 1 - alpha)), 1.0)
         self.training = self._assessment(X, statistic)
 
     def _statistic(self, X: FloatArray) -> FloatArray:

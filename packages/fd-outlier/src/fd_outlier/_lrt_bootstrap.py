@@ -37,8 +37,8 @@ def already_outlying(
         sample = rough[clean][_spaced(count, 2048)]
         sample = sample - sample.mean(axis=0)
         covariance = sample.T @ sample
-        if np.trace(covariance) <= 1e-18 * len(sample):  # copies: the nearest other curves join
-            clean |= statistic <= max(statistic[~clean].min(), 3)
+        if np.trace(covariance) <= 1e-18 * len(sample):  # copies have no scale to grow by
+            clean |= statistic <= 3
             if clean.sum() == count:
                 break
             continue

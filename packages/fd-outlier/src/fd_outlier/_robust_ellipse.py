@@ -24,23 +24,17 @@ class RobustEllipse:
 
     @classmethod
     def of(cls, points: FloatArray, level: float, rng: np.random.Generator) -> Self:
-        """From points of shape (2, n), by Rousseeuw and Van Driessen's concentration steps."""
+        """From points of shape (2, n); a share `level` of normal points lies inside."""
         n = points.shape[1]
         fences = [TukeyFence.of(coordinate, resolution=1e-9) for coordinate in points]
         origin, unit = np.array([[f.median for f in fences], [f.reach for f in fences]])
         # Sorted, so that the order of the curves has no say in the random starts.
         scaled = ((points[:, np.lexsort(points)].T - origin) / unit).clip(-1e6, 1e6).T
-
-        few = scaled[:, :: -(-n // _SEARCHED)]
-        starts = few[:, rng.integers(few.shape[1], size=(_STARTS, 3))]
-        fits = _concentrated(few, _moments(*starts), steps=2)
-        fits = _concentrated(scaled, fits[:, _determinant(fits).argsort()[:_FINALISTS]], steps=50)
-        best = fits[:, _determinant(fits).argmin()]
+        best = least_determinant(scaled, rng)
         if _determinant(best) < 1e-14:  # half of the points coincide, or lie on a line
             return cls(origin, np.diag(unit**-2))
-        x, y, xx, xy, yy = best
-        half = (n + 3) // 2
-        scatter = np.array([[xx, xy], [xy, yy]]) * half / (half - 1) * squared_cutoff(n, level)
+        x, y, xx, xy, yy = _reweighted(scaled, best, level)
+        scatter = np.array([[xx, xy], [xy, yy]]) * squared_cutoff(n, level)
         return cls(origin + unit * (x, y), np.linalg.inv(scatter) / np.outer(unit, unit))
 
     def distance(self, points: FloatArray) -> FloatArray:
@@ -48,6 +42,15 @@ class RobustEllipse:
         (xx, xy), (_, yy) = self.precision
         # A sum of two squares cannot round below 0, and hypot cannot overflow.
         return np.asarray(np.hypot((xx * dx + xy * dy) / xx**0.5, dy * (yy - xy * xy / xx) ** 0.5))
+
+
+def least_determinant(points: FloatArray, rng: np.random.Generator) -> FloatArray:
+    """The moments of the tightest half, by Rousseeuw and Van Driessen's concentration steps."""
+    few = points[:, :: -(-points.shape[1] // _SEARCHED)]
+    starts = few[:, rng.integers(few.shape[1], size=(_STARTS, 3))]
+    fits = _concentrated(few, _moments(*starts), steps=2)
+    fits = _concentrated(points, fits[:, _determinant(fits).argsort()[:_FINALISTS]], steps=50)
+    return fits[:, _determinant(fits).argmin()]
 
 
 def _moments(x: FloatArray, y: FloatArray) -> FloatArray:
@@ -61,15 +64,37 @@ def _determinant(fits: FloatArray) -> FloatArray:
     return np.asarray(fits[2] * fits[4] - fits[3] ** 2)
 
 
+def _squares(points: FloatArray, fits: FloatArray) -> FloatArray:
+    """Squared Mahalanobis distances times the determinant, which may be 0."""
+    x, y, xx, xy, yy = fits
+    dx, dy = points[0] - x, points[1] - y
+    return np.asarray((yy + 1e-12) * dx * dx - 2 * xy * dx * dy + (xx + 1e-12) * dy * dy)
+
+
+def _consistency(kept: float) -> float:
+    """What the covariance of the nearest share `kept` of normal points must be multiplied by."""
+    return float(kept / chdtr(4, chdtri(2, 1 - kept)))
+
+
+def _reweighted(points: FloatArray, raw: FloatArray, level: float) -> FloatArray:
+    """Refit to all points within the raw fit's cut-off: half of them is robust, but noisy."""
+    n = points.shape[1]
+    reach = _determinant(raw) * _consistency(_half(n) / n) * squared_cutoff(n, level)
+    fit = _moments(*points[:, None, _squares(points, raw) <= reach])[:, 0]
+    fit[2:] *= _consistency(level)
+    return fit
+
+
+def _half(n: int) -> int:
+    return (n + 3) // 2
+
+
 def _concentrated(points: FloatArray, fits: FloatArray, steps: int) -> FloatArray:
     """Refit each to its nearest half of the points, which never raises the determinant."""
-    half = min((points.shape[1] + 3) // 2, points.shape[1])
+    half = _half(points.shape[1])
     before = np.inf
     for _ in range(steps):
-        x, y, xx, xy, yy = fits[:, :, None]
-        dx, dy = points[0] - x, points[1] - y
-        squares = (yy + 1e-12) * dx * dx - 2 * xy * dx * dy + (xx + 1e-12) * dy * dy
-        nearest = squares.argpartition(half - 1)[:, :half]
+        nearest = _squares(points, fits[:, :, None]).argpartition(half - 1)[:, :half]
         fits = _moments(points[0][nearest], points[1][nearest])
         if (total := _determinant(fits).sum()) >= before * (1 - 1e-12):
             break
@@ -78,15 +103,15 @@ def _concentrated(points: FloatArray, fits: FloatArray, steps: int) -> FloatArra
 
 
 def squared_cutoff(n: int, level: float) -> float:
-    """The `level` quantile of a normal point's squared distance under the raw scatter of n points.
+    """The `level` quantile of a normal point's squared distance under a scatter of n points.
 
     Hardin and Rocke (2005) take the scatter as Wishart, with Croux and Haesbroeck's asymptotic
     degrees of freedom times a fitted correction for the sample's size.
     """
-    kept = min((n + 3) // 2, n - 1) / n
+    kept = _half(n) / n
     edge = chdtri(2, 1 - kept)
     inside4, inside6 = chdtr(4, edge), chdtr(6, edge)
-    consistency = kept / inside4
+    consistency = _consistency(kept)
     b1 = inside6 / inside4
     b2 = 0.5 - (inside6 + edge * (kept - inside4) / 2) / (2 * inside4)
     trace = b1 - 2 * b2
@@ -94,4 +119,4 @@ def squared_cutoff(n: int, level: float) -> float:
     spread += inside6 * consistency**2 * (3 * trace**2 + 8 * b2 * (b1 - b2))
     asymptotic = 2 * n * (b1 * trace * kept) ** 2 / spread
     freedom = max(2.0, asymptotic * math.exp(0.725 - 2 * 0.00663 - 0.078 * math.log(n)))
-    return float(consistency * 2 * freedom / (freedom - 1) * fdtri(2, freedom - 1, level))
+    return float(2 * freedom / (freedom - 1) * fdtri(2, freedom - 1, level))

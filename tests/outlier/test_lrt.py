@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+
+from fd_core.datasets import make_outliers
+from fd_outlier import LRTOutlierDetector, lrt
+
+GAUSSIAN = {
+    "process": lambda n, rng: make_outliers(n, 20, contamination=0, random_state=rng)[0],
+    "white": lambda n, rng: rng.normal(size=(n, 20)),
+    "levels": lambda n, rng: rng.normal(size=(n, 1)) + 0.05 * rng.normal(size=(n, 20)),
+}
+
+
+@pytest.mark.parametrize("family", GAUSSIAN)
+@pytest.mark.parametrize("n", [30, 100])
+def test_few_clean_samples_get_any_flag(family, n):
+    rng = np.random.default_rng(0)
+    alarms = [len(lrt(GAUSSIAN[family](n, rng)).outliers) > 0 for _ in range(100)]
+    assert np.mean(alarms) <= 2 * 0.05
+
+
+@pytest.mark.parametrize("family", GAUSSIAN)
+@pytest.mark.parametrize("n", [30, 100, 1000])
+@pytest.mark.parametrize("shifted", [1, 5])
+def test_shifted_curves_are_all_found(family, n, shifted):
+    rng = np.random.default_rng(1)
+    for deviations in 8, 8, 8, 100:
+        X = GAUSSIAN[family](n, rng)
+        X[:shifted] += deviations
+        assert set(range(shifted)) <= set(lrt(X).outliers)
+
+
+def test_a_larger_alpha_draws_the_fence_in():
+    X, _ = make_outliers(contamination=0, random_state=0)
+    fences = [
+        LRTOutlierDetector(alpha=a).fit(X).channel_references_[0].threshold for a in (0.01, 0.5)
+    ]
+    assert fences[0] > fences[1]
