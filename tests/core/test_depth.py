@@ -1,10 +1,10 @@
-import naive
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from numpy.testing import assert_allclose, assert_array_equal
 
+import naive
 from fd_core import FrozenRanks, RankMean, depth
 from fd_core.ranks import median_and_mad
 

@@ -1,0 +1,55 @@
+"""The examples in docstrings and in the manual run."""
+
+import doctest
+import os
+import re
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def text(path):
+    return path.read_text(encoding="utf-8")
+
+
+MODULES = [
+    ".".join(path.relative_to(source).with_suffix("").parts).removesuffix(".__init__")
+    for source in sorted(ROOT.glob("packages/*/src"))
+    for path in sorted(source.rglob("*.py"))
+    if ">>>" in text(path)
+]
+PAGES = [
+    path
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    if PYTHON_BLOCK.search(text(path))
+]
+
+
+@pytest.fixture(autouse=True)
+def beside_the_sample_data(tmp_path, monkeypatch):
+    """Paths read as from the repository's root, but what examples write lands elsewhere."""
+    (tmp_path / "docs/images").mkdir(parents=True)
+    (tmp_path / "docs/data").symlink_to(ROOT / "docs/data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(os.environ, "MPLBACKEND", "agg")
+
+
+@pytest.mark.parametrize("name", MODULES)
+def test_docstring_examples(name):
+    result = doctest.testmod(
+        import_module(name), extraglobs={"np": np}, optionflags=doctest.NORMALIZE_WHITESPACE
+    )
+    assert result.attempted
+    assert not result.failed
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_manual_examples(page):
+    namespace = {"__name__": "__main__"}
+    for block in PYTHON_BLOCK.findall(text(page)):
+        exec(compile(block, page.name, "exec"), namespace)

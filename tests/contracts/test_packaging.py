@@ -1,0 +1,71 @@
+import ast
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PARTS = {"fd_cluster", "fd_outlier", "fd_thresh"}
+NUMERICAL = {"joblib", "numpy", "pluggy", "scipy", "sklearn", "threadpoolctl"}
+# Each of these is imported only where the caller has already brought it.
+OPTIONAL = {"dask": "dask_storage.py", "pandas": "testing"}
+
+
+def imports(package):
+    (folder,) = ROOT.glob(f"packages/*/src/{package}")
+    for path in [*folder.rglob("*.py"), *folder.rglob("*.pyi")]:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from ((path, alias.name) for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
+
+
+@pytest.mark.parametrize("package", ["fd_core", *sorted(PARTS)])
+def test_imports_run_one_way(package):
+    allowed = {package, "fd_core", *NUMERICAL, *sys.stdlib_module_names}
+    strays = [
+        (path.name, name)
+        for path, name in imports(package)
+        if (top := name.partition(".")[0]) not in allowed and OPTIONAL.get(top) not in path.parts
+    ]
+    assert not strays
+
+
+@pytest.mark.parametrize("package", ["fd_core", "fdkit", *sorted(PARTS)])
+def test_only_public_parts_of_other_libraries_are_imported(package):
+    private = [
+        (path.name, name)
+        for path, name in imports(package)
+        if name.partition(".")[0] in NUMERICAL and "._" in name
+    ]
+    assert not private
+
+
+def test_all_distributions_have_one_version_and_pin_it():
+    files = [ROOT / "pyproject.toml", *ROOT.glob("packages/*/pyproject.toml")]
+    projects = [tomllib.loads(file.read_text(encoding="utf-8"))["project"] for file in files]
+    (version,) = {project["version"] for project in projects}
+    pins = [need for p in projects for need in p["dependencies"] if need.startswith("fd-")]
+    assert len(projects) == 5
+    assert {pin.partition("==")[2] for pin in pins} == {version}
+    assert "+" in version
+
+
+@pytest.mark.parametrize(
+    ("origin", "url"),
+    [
+        ("https://me:secret@example.org/a/b.git", "git+https://example.org/a/b.git"),
+        ("https://token@example.org:8443/b.git?key=secret", "git+https://example.org:8443/b.git"),
+        ("ssh://git:secret@example.org/b.git", "git+ssh://git@example.org/b.git"),
+        ("git@example.org:a/b.git", "git+ssh://git@example.org/a/b.git"),
+        ("file:///srv/b", "git+file://localhost/srv/b"),
+        ("/srv/my repo", "git+file://localhost/srv/my%20repo"),
+    ],
+)
+def test_no_credentials_reach_the_metadata(origin, url, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "tools")
+    from fd_backend import clone_url
+
+    assert clone_url(origin) == url
