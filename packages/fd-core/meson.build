@@ -24,7 +24,9 @@ cython_args = [
 ]
 
 kernels = [
+  'centres',
   'moments',
+  'partition',
   'ranks',
   'similarity',
 ]

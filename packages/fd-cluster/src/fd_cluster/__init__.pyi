@@ -1,0 +1,1 @@
+from .kmeans import FunctionalKMeans as FunctionalKMeans

@@ -5,4 +5,9 @@ from fd_core import Method, hookimpl
 
 @hookimpl
 def fdkit_methods() -> list[Method]:
-    return []
+    return [
+        Method(name, "clusterer", f"fd_cluster:{target}", summary)
+        for name, target, summary in [
+            ("kmeans", "FunctionalKMeans", "Groups curves round their nearest mean curve."),
+        ]
+    ]

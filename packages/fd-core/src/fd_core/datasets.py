@@ -104,3 +104,49 @@ def make_outliers(
     y = np.zeros(n_obs, np.intp)
     y[odd] = 1
     return X, y
+
+
+def make_clusters(
+    n_obs: int = 150,
+    n_points: int = 50,
+    *,
+    n_clusters: int = 3,
+    separation: float = 4.0,
+    random_state: Seed = None,
+) -> tuple[FloatArray, IntArray]:
+    """Groups of curves round waves of different frequencies, on an even grid over [0, 1].
+
+    Each curve is its group's wave plus a Gaussian process of variance 1 and covariance
+    exp(−5·|s − t|). The groups are as equal in size as can be, and shuffled.
+
+    Parameters
+    ----------
+    n_obs, n_points : int
+    n_clusters : int
+        Less than `n_points`. With 1 the curves have no groups.
+    separation : float
+        The root-mean-square difference between any two waves. Groups overlap below about 2.
+    random_state : int, Generator or None
+
+    Returns
+    -------
+    X : ndarray of shape (n_obs, n_points)
+    y : ndarray of shape (n_obs,)
+        The group of each curve.
+
+    Examples
+    --------
+    >>> X, y = make_clusters(random_state=0)
+    >>> X.shape, np.bincount(y)
+    ((150, 50), array([50, 50, 50]))
+    """
+    check_count("n_obs", n_obs, check_count("n_clusters", n_clusters))
+    t = np.linspace(0, 1, check_count("n_points", n_points, n_clusters + 1))
+    # Cosines at the middles of equal cells are orthogonal, each with a mean square of one half.
+    phases = np.outer(np.arange(1, n_clusters + 1), np.arange(n_points) + 0.5) * np.pi / n_points
+    waves = check_number("separation", separation, 0) * np.cos(phases)
+    rng = generator(random_state)
+    y = rng.permutation(n_obs) % n_clusters
+    X = _gaussian_process(rng, t, n_obs, decay=5)
+    X += waves[y]
+    return X, y

@@ -1,0 +1,84 @@
+"""The best of several k-means runs on a pool of curves."""
+
+import math
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from fd_cluster.pool import Pool
+from fd_cluster.space import squares_to
+from fd_core._kernels.partition import Partition
+from fd_core.arrays import FloatArray
+from fd_core.parallel import map_ranges
+
+# With more curves a cluster than this, one curve barely moves a centre and transfers gain nothing.
+_FEW_CURVES = 64
+_SECONDS_A_TURN = 0.2
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Stop after `max_iter` iterations, or when no centre moves farther than `shift`."""
+
+    max_iter: int
+    shift: float
+
+
+def lloyd_steps(partition: Partition, stop: Stop) -> Iterator[None]:
+    """Run Lloyd's iterations, yielding after each."""
+    for _ in range(stop.max_iter):
+        shift = partition.step()
+        yield
+        if shift <= stop.shift:
+            return
+
+
+class Start:
+    """One run from greedy k-means++ seeds, which advances a turn at a time."""
+
+    centres: FloatArray
+    mass: FloatArray
+    inertia: float
+
+    def __init__(self, pool: Pool, draws: FloatArray, stop: Stop) -> None:
+        self.n_iter = 0
+        self._work = self._run(pool, draws, stop)
+
+    def take_turn(self) -> bool:
+        """Work for a moment, so that Ctrl-C never waits long for a thread. True if work is left."""
+        end = time.monotonic() + _SECONDS_A_TURN
+        return any(time.monotonic() > end for _ in self._work)
+
+    def _run(self, pool: Pool, draws: FloatArray, stop: Stop) -> Iterator[None]:
+        centres = np.empty((len(draws), pool.points.shape[1]))
+        partition = Partition(pool.points, pool.weights, pool.metric, centres)
+        for placed, quantiles in enumerate(draws):
+            rows = partition.draw(
+                placed, np.sort(quantiles) if placed else quantiles[:1], pool.order
+            )
+            candidates = pool.points[rows]
+            partition.place(placed, candidates, squares_to(candidates, pool.metric, pool.points))
+            yield
+        for _ in lloyd_steps(partition, stop):
+            self.n_iter += 1
+            yield
+        if len(pool.order) <= _FEW_CURVES * len(centres):
+            while self.n_iter < stop.max_iter and partition.transfer(pool.order):
+                self.n_iter += 1
+                yield
+        self.centres, self.mass, self.inertia = centres, partition.mass, partition.inertia()
+
+
+def best_start(
+    pool: Pool, n_clusters: int, n_init: int, stop: Stop, rng: np.random.Generator
+) -> Start:
+    """The finished start of least inertia."""
+    trials = 2 + int(math.log(n_clusters))
+    starts = [Start(pool, draws, stop) for draws in rng.random((n_init, n_clusters, trials))]
+    cost = pool.points.size * n_clusters
+    while any(map_ranges(lambda one: starts[one.start].take_turn(), n_init, cost, step=1)):
+        pass
+    least = min(start.inertia for start in starts)
+    return next(start for start in starts if start.inertia <= least * (1 + 1e-9))

@@ -1,0 +1,21 @@
+from fd_core.arrays import FloatArray, IntArray
+
+class Partition:
+    centres: FloatArray
+    labels: IntArray
+    mass: FloatArray
+    def __init__(
+        self,
+        X: FloatArray,
+        weights: FloatArray,
+        metric: FloatArray,
+        centres: FloatArray,
+        labels: IntArray | None = None,
+        pull: FloatArray | None = None,
+        outer_mass: FloatArray | float = 0.0,
+    ) -> None: ...
+    def draw(self, placed: int, ascending: FloatArray, order: IntArray) -> IntArray: ...
+    def place(self, j: int, candidates: FloatArray, squares: FloatArray) -> None: ...
+    def step(self) -> float: ...
+    def transfer(self, order: IntArray) -> int: ...
+    def inertia(self) -> float: ...
