@@ -1,4 +1,14 @@
-project('fd-thresh', meson_version: '>=1.2')
+project('fd-thresh', 'c', 'cython', meson_version: '>=1.2')
 
-py = import('python').find_installation()
-install_subdir('src/fd_thresh', install_dir: py.get_install_dir())
+py = import('python').find_installation(pure: false)
+install_subdir('src/fd_thresh', install_dir: py.get_install_dir(), exclude_files: ['_peel.pyx'])
+
+# Fused multiply-adds would make the result depend on the CPU.
+unfused = meson.get_compiler('c').get_supported_arguments('-ffp-contract=off')
+py.extension_module(
+  '_peel',
+  'src/fd_thresh/_peel.pyx',
+  c_args: unfused,
+  subdir: 'fd_thresh',
+  install: true,
+)

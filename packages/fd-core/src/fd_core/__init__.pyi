@@ -4,6 +4,8 @@ from .detector import BaseDetector as BaseDetector
 from .explanation import Explanation as Explanation
 from .explanation import Explanations as Explanations
 from .grid import Grid as Grid
+from .ranks import FrozenRanks as FrozenRanks
+from .ranks import RankMean as RankMean
 from .reference import Assessment as Assessment
 from .reference import Reference as Reference
 from .registry import Method as Method
@@ -12,5 +14,4 @@ from .registry import create as create
 from .registry import hookimpl as hookimpl
 from .registry import resolve as resolve
 from .spread import TukeyFence as TukeyFence
-from .ranks import FrozenRanks as FrozenRanks
-from .ranks import RankMean as RankMean
+from .thresholder import BaseThresholder as BaseThresholder

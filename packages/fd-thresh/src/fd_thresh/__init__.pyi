@@ -1,0 +1,12 @@
+from .chau import CHAU as CHAU
+from .dsn import DSN as DSN
+from .gesd import GESD as GESD
+from .hist import HIST as HIST
+from .iqr import IQR as IQR
+from .mad import MAD as MAD
+from .moll import MOLL as MOLL
+from .mtt import MTT as MTT
+from .qmcd import QMCD as QMCD
+from .quantile import QUANTILE as QUANTILE
+from .tail import TAIL as TAIL
+from .zscore import ZSCORE as ZSCORE
