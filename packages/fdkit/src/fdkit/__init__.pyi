@@ -8,3 +8,5 @@ from fd_core import resolve as resolve
 
 from . import plot as plot
 from .reading.table import CurveTable as CurveTable
+from .reading.options import InputError as InputError
+from .reading.read import read_curves as read_curves

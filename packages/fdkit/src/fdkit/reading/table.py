@@ -1,15 +1,15 @@
 """What `read_curves` returns."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fdkit.reading.options import Period
 
 TextArray: TypeAlias = NDArray[np.object_]
-Period: TypeAlias = Literal["day", "week"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,6 +37,8 @@ class CurveTable:
     dates : ndarray of datetime64[D], optional
         For a log, the first day of each curve's period.
     period : {"day", "week"}, optional
+    step : int, optional
+        For a log, the seconds from one point to the next.
     notes : tuple of str
         Sentences on what was merged, skipped or absent.
     source : str
@@ -53,6 +55,7 @@ class CurveTable:
     groups: TextArray | None = None
     dates: NDArray[np.datetime64] | None = None
     period: Period | None = None
+    step: int | None = None
     notes: tuple[str, ...] = ()
     source: str = ""
 

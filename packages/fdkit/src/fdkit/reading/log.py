@@ -1,0 +1,184 @@
+"""A timestamped log, folded into one curve a day or a week by the local clock."""
+
+import numpy as np
+
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.reading.gaps import completed
+from fdkit.reading.numbers import is_number, number_share, numbers
+from fdkit.reading.options import MAX_SILENT_YEARS, InputError, Options, check_size
+from fdkit.reading.readings import averaged, coded, group_of_curves, merged_note, with_keys
+from fdkit.reading.rhythm import Rhythm, parse_step, rhythm_of
+from fdkit.reading.sheet import Sheet
+from fdkit.reading.stamps import DAY, HOUR, SECOND, Stamps, clock_labels, is_clock, is_date, stamps
+from fdkit.reading.table import CurveTable, TextArray
+from fdkit.wording import counted, listed, quoted
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_THURSDAY = 3  # 1 January 1970
+
+
+def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTable:
+    header = options.header if options.header is not None else sheet.header
+    if header is None:
+        header = not any(map(is_date, sheet.top)) and not all(map(is_number, sheet.top))
+    sheet = sheet.settled(header)
+    source = sheet.find(options.id) if options.id else None
+    by_calendar = _by_calendar(sheet, options.group_by)
+    group = sheet.find(options.group_by) if options.group_by and not by_calendar else None
+    time, clock, channels = _columns(sheet, options, taken=(source, group))
+    sheet = with_keys(sheet, [time] if source is None else [time, source], channels)
+    times = stamps(sheet, time, options, clock)
+    values = numbers(sheet, channels, options.decimal)
+    series, series_names = (None, None) if source is None else coded(sheet, source)
+
+    rhythm = _rhythm(sheet, time, times, series, values, options, like)
+    days = 7 if options.period == "week" else 1
+    n_points = days * DAY // rhythm.step
+    to_monday = _THURSDAY if days == 7 else 0
+    period, point = np.divmod(rhythm.slots(times) + to_monday * DAY // rhythm.step, n_points)
+    curve, owners, periods = _curves(period, series)
+    check_size(len(periods), n_points, len(channels), "Pass a longer --step, such as 15min.")
+    means, merged = averaged(curve * n_points + point, values, len(periods) * n_points)
+    curves = means.reshape(len(periods), n_points, len(channels))
+    dates = (periods * days - to_monday).astype("M8[D]")
+    names = np.datetime_as_string(dates).astype(object)
+    if series_names is not None:
+        names = series_names[owners] + " " + names
+
+    offsets = np.arange(n_points) * rhythm.step + rhythm.phase
+    seen = ~np.isnan(curves).all(axis=2)
+    kept = seen.any(axis=0) if like is None else np.isin(offsets / HOUR, like.grid)
+    notes = [*sheet.notes, *merged_note(merged)]
+    if (absent := ~seen.any(axis=1)).any():
+        count = counted(absent.sum(), str(options.period))
+        notes.append(f"No readings for {count}: {listed(names[absent], 3)}.")
+    if not kept.all():
+        whose = "the log" if like is None else "the reference"
+        notes.append(f"Left out {counted(np.sum(~kept), 'point')} that {whose} never records.")
+        curves, offsets = curves[:, kept], offsets[kept]
+    groups = None
+    if group is not None:
+        groups = group_of_curves(sheet, group, curve, names)
+    elif by_calendar:
+        groups = _calendar_groups(dates, str(options.group_by).lower(), options)
+    labels = clock_labels(offsets % DAY)
+    if days == 7:
+        labels = [f"{_WEEKDAYS[d]} {at}" for d, at in zip(offsets // DAY, labels, strict=True)]
+    return completed(
+        curves,
+        offsets / HOUR,
+        labels,
+        options.max_missing,
+        notes,
+        names=names,
+        channels=tuple(sheet.top[column] for column in channels),
+        groups=groups,
+        dates=dates,
+        period=options.period,
+        step=rhythm.step // SECOND,
+    )
+
+
+def _by_calendar(sheet: Sheet, group_by: str | None) -> bool:
+    """A column of that name comes first."""
+    word = (group_by or "").lower()
+    return word in ("weekend", "month") and word not in map(str.lower, sheet.top)
+
+
+def _calendar_groups(
+    dates: np.typing.NDArray[np.datetime64], by: str, options: Options
+) -> TextArray:
+    if by == "month":
+        return np.array(_MONTHS, dtype=object)[dates.astype("M8[M]").astype(int) % 12]
+    if options.period == "week":
+        raise InputError("--group-by weekend needs --period day.")
+    return np.where(np.is_busday(dates), "weekday", "weekend").astype(object)
+
+
+def _columns(
+    sheet: Sheet, options: Options, taken: tuple[int | None, ...]
+) -> tuple[int, int | None, list[int]]:
+    """The columns of the dates, of the clock times if those stand apart, and of the values."""
+    channels = [sheet.find(name) for name in options.value]
+    samples = {
+        at: sheet.sample(at) for at in range(len(sheet.top)) if at not in (*taken, *channels)
+    }
+    dated = [at for at, cells in samples.items() if any(map(is_date, cells))]
+    clocks = [at for at, cells in samples.items() if cells and all(map(is_clock, cells))]
+    if options.time and sheet.find(options.time) not in clocks:
+        dated = [sheet.find(options.time)]
+    elif not dated and len(sheet.top) == 2 and samples:
+        dated = [min(samples)]
+    if len(dated) != 1:
+        raise InputError(f"Name the column of dates with --time: one of {listed(sheet.top, 12)}.")
+    time = dated[0]
+    clock = None
+    if not any(":" in cell for cell in sheet.sample(time)) and clocks:
+        clock = sheet.find(options.time) if options.time and len(clocks) > 1 else clocks[0]
+        clock = clock if clock in clocks else clocks[0]
+    if not channels:
+        rest = [at for at, cells in samples.items() if cells and at not in (time, clock)]
+        channels = [at for at in rest if number_share(samples[at]) >= 0.5] or rest
+        if len(channels) != 1:
+            choices = listed([sheet.top[at] for at in channels], 12) or "there is none"
+            raise InputError(f"Name the column of values with --value, once for each: {choices}.")
+    return time, clock, channels
+
+
+def _rhythm(
+    sheet: Sheet,
+    column: int,
+    times: Stamps,
+    series: IntArray | None,
+    values: FloatArray,
+    options: Options,
+    like: CurveTable | None,
+) -> Rhythm:
+    """The log's beat. Sorting for it also shows stray stamps and series that are mixed."""
+    order: IntArray | slice = slice(None)
+    if series is not None:
+        order = np.lexsort((times, series))
+    elif (times[1:] < times[:-1]).any():
+        order = np.argsort(times)
+    intervals = np.diff(times[order])
+    if series is not None:
+        intervals[np.diff(series[order]) != 0] = -1
+    if len(intervals) and intervals.max() > MAX_SILENT_YEARS * 365.25 * DAY:
+        at = int(intervals.argmax())
+        pair = np.arange(len(times))[order][at : at + 2]
+        members = times if series is None else times[series == series[pair[0]]]
+        row = int(pair[int(np.mean(members <= times[pair[0]]) > 0.5)])
+        raise InputError(
+            f"{sheet.place(row, column)}: {quoted(sheet.columns[column][row].as_py())} is "
+            f"{intervals[at] / DAY / 365.25:.0f} years from the rest of the log, and the limit "
+            f"is {MAX_SILENT_YEARS}. Correct or remove it."
+        )
+    if np.count_nonzero(repeats := intervals == 0) > len(times) / 3 and not options.step:
+        changes = np.abs(np.diff(values[order, 0])[repeats]) > 0
+        if np.count_nonzero(changes) > len(times) / 3:
+            raise InputError(
+                "Many stamps repeat with different values. If the log holds several series, name "
+                "their column with --id; to average them, pass --step. Or is the clock time missing?"
+            )
+    if like is None or like.step is None:
+        return rhythm_of(times, intervals, parse_step(options.step) if options.step else None)
+    step = like.step * SECOND
+    phase = round(like.grid[0] * HOUR) % step
+    own = rhythm_of(times, intervals, step)
+    return Rhythm(step, phase, own.slack if phase == own.phase == 0 else step // 2)
+
+
+def _curves(period: Stamps, series: IntArray | None) -> tuple[IntArray, IntArray, IntArray]:
+    """Each row's curve; and each curve's series and period, from a series' first to its last."""
+    if series is None:
+        periods = np.arange(period.min(), period.max() + 1)
+        return period - periods[0], np.zeros_like(periods), periods
+    first, last = np.full(series.max() + 1, period.max()), np.full(series.max() + 1, period.min())
+    np.minimum.at(first, series, period)
+    np.maximum.at(last, series, period)
+    counts = last - first + 1
+    check_size(int(counts.sum()), 3)
+    shift = np.cumsum(counts) - counts - first
+    owners = np.repeat(np.arange(len(counts)), counts)
+    return period + shift[series], owners, np.arange(len(owners)) - shift[owners]

@@ -1,0 +1,128 @@
+"""A reading a row: the curve's name, the time and the value."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.reading.gaps import completed
+from fdkit.reading.headings import recognised
+from fdkit.reading.numbers import number_share, numbers
+from fdkit.reading.options import InputError, Options, check_size
+from fdkit.reading.readings import averaged, coded, group_of_curves, merged_note, with_keys
+from fdkit.reading.sheet import Sheet, texts
+from fdkit.reading.stamps import DAY, HOUR, clock_labels, is_clock, is_date, stamps
+from fdkit.reading.table import CurveTable
+from fdkit.wording import counted, listed
+
+Labeller: TypeAlias = Callable[[FloatArray], list[str]]
+
+# Between a curve's own times, a stretch of more than this many grid steps is a gap.
+_GAP_STEPS = 5
+
+
+def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTable:
+    sheet = sheet.settled(options.header is not False)
+    name, time = sheet.find(str(options.id)), sheet.find(str(options.time))
+    channels = [sheet.find(value) for value in options.value]
+    sheet = with_keys(sheet, [name, time], channels)
+    curve, names = coded(sheet, name)
+    times, label = _times(sheet, time, options)
+    values = numbers(sheet, channels, options.decimal)
+    distinct, first_row, point = np.unique(times, return_index=True, return_inverse=True)
+    pairs, pair = np.unique(curve * len(distinct) + point, return_inverse=True)
+    means, merged = averaged(pair, values, len(pairs))
+    owner, at = np.divmod(pairs, len(distinct))
+    n_typical = int(np.median(np.bincount(owner)))
+    notes = [*sheet.notes, *merged_note(merged)]
+    if like is None:
+        shared = n_typical >= 0.8 * len(distinct)
+        grid = distinct if shared else _common_grid(owner, distinct[at], n_typical)
+        labels = list(texts(sheet.columns[time].take(first_row))) if shared else label(grid)
+    else:
+        grid, labels = like.grid, list(like.grid_labels)
+        shared = bool(np.isin(distinct, grid).all())
+    check_size(len(names), len(grid), len(channels))
+    curves = np.full((len(names), len(grid), len(channels)), np.nan)
+    if shared:
+        curves[owner, np.searchsorted(grid, distinct)[at]] = means
+    else:
+        _interpolate(curves, grid, owner, distinct[at], means)
+        span = f"{counted(len(grid), 'point')} from {labels[0]} to {labels[-1]}"
+        notes.append(f"The curves have their own times, and were interpolated at {span}.")
+    groups = None
+    if options.group_by:
+        groups = group_of_curves(sheet, sheet.find(options.group_by), curve, names)
+    return completed(
+        curves,
+        grid,
+        labels,
+        options.max_missing,
+        notes,
+        names=names,
+        channels=tuple(sheet.top[column] for column in channels),
+        groups=groups,
+    )
+
+
+def _number_labels(grid: FloatArray) -> list[str]:
+    decimals = max(0, 2 - int(np.log10(np.ptp(grid) / len(grid) or 1)))
+    return [np.format_float_positional(point, decimals, trim="-") for point in grid]
+
+
+def _times(sheet: Sheet, column: int, options: Options) -> tuple[FloatArray, Labeller]:
+    """Each row's position, and how to write positions that are not in the file."""
+    sample = sheet.sample(column)
+    if options.dates or is_date(sample[0]):
+        return stamps(sheet, column, options) / DAY, lambda days: list(
+            np.datetime_as_string((days * DAY).astype("M8[us]"), "s")
+        )
+    if number_share(sample) >= 0.5:
+        times = numbers(sheet, [column], options.decimal)[:, 0]
+        if np.isnan(times).any():
+            place = sheet.place(int(np.isnan(times).argmax()), column)
+            raise InputError(f"{place}: the time is missing.")
+        return times, _number_labels
+    codes, labels = coded(sheet, column)
+    headings = recognised(labels.tolist(), cyclic=False)
+    if headings is None or len(headings.run) < len(labels):
+        raise InputError(
+            f"The order of the times {listed(labels)} is not clear. Write them all as numbers, "
+            "dates, clock times or English month names."
+        )
+    if is_clock(sample[0]):
+        return headings.positions[codes], lambda at: clock_labels(np.rint(at * HOUR).astype(int))
+    return headings.positions[codes], _number_labels
+
+
+def _common_grid(owner: IntArray, times: FloatArray, n_points: int) -> FloatArray:
+    """Even steps over the range that curves usually cover, so that a stray time cannot stretch it."""
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    first, last = times[starts], times[np.append(starts[1:], len(times)) - 1]
+    start, end = np.quantile(first, 0.1), np.quantile(last, 0.9)
+    if np.median(last - first) < (end - start) / 2:
+        raise InputError(
+            "The curves cover different stretches of time. Count each curve's time from its own "
+            "start or, for dates, pass --period."
+        )
+    return np.linspace(start, end, n_points)
+
+
+def _interpolate(
+    curves: FloatArray, grid: FloatArray, owner: IntArray, times: FloatArray, values: FloatArray
+) -> None:
+    """Write each curve at the grid's points, leaving NaN in its gaps."""
+    longest = _GAP_STEPS * np.gradient(grid) if len(grid) > 1 else np.zeros(1)
+    for channel, readings in enumerate(values.T):
+        known = ~np.isnan(readings)
+        edges = np.searchsorted(owner[known], np.arange(1, len(curves)))
+        pieces = zip(np.split(times[known], edges), np.split(readings[known], edges), strict=True)
+        for row, (own_times, own_values) in enumerate(pieces):
+            if len(own_times) < 2:
+                continue
+            # Past either end, the gap is measured as if the curve were mirrored there.
+            ends = 2 * grid[[0, -1]] - own_times[[0, -1]]
+            gaps = np.diff(own_times, prepend=ends[0], append=ends[1])
+            near = gaps[np.searchsorted(own_times, grid)] <= longest
+            curves[row, near, channel] = np.interp(grid[near], own_times, own_values)

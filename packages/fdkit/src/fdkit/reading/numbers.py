@@ -1,0 +1,116 @@
+"""Cells as numbers, with either decimal mark."""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fd_core.arrays import FloatArray
+from fdkit.reading.options import InputError
+from fdkit.reading.sheet import Column, Sheet, as_text, joined
+from fdkit.wording import quoted
+
+MISSING = ("", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "none", "-", "–", "?")
+
+_SPACES = " \u00a0\u202f'\u2019"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(mark: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}([{_OTHER[mark]}{_SPACES}][0-9]{{3}})+"
+    digits = f"(([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+)"
+    return f"^[-+−]?{digits}([eE][-+]?[0-9]+)?$"
+
+
+_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.match(cell) is not None
+
+
+def number_share(cells: Sequence[str]) -> float:
+    """Of the cells that are not missing, the share that are numbers; 1 if there are none."""
+    given = [cell for cell in cells if cell.lower() not in MISSING]
+    return sum(map(is_number, given)) / len(given) if given else 1.0
+
+
+def label_number(cell: str) -> float:
+    """A heading's number or NaN; a comma in it is a decimal comma."""
+    try:
+        return float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
+    except ValueError:
+        return np.nan
+
+
+def numbers(sheet: Sheet, columns: Sequence[int], decimal: str | None) -> FloatArray:
+    """An (n_rows, n_columns) array, with NaN for missing cells."""
+    values = np.empty((len(columns), len(sheet)))
+    written = []
+    for at, column in enumerate(columns):
+        cells = sheet.columns[column]
+        if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+            values[at] = cells.to_numpy(zero_copy_only=False)
+        else:
+            written.append(at)
+    if written:
+        cells = joined([as_text(sheet.columns[columns[at]]) for at in written])
+
+        def describe(index: int) -> str:
+            at, row = divmod(index, len(sheet))
+            return f"{sheet.place(row, columns[written[at]])}: {quoted(cells[index].as_py())}"
+
+        parsed = _parsed(cells, decimal, sheet.separator, describe)
+        values[written] = parsed.reshape(len(written), len(sheet))
+    if (infinite := np.isinf(values)).any():
+        at, row = divmod(int(infinite.argmax()), len(sheet))
+        raise InputError(f"{sheet.place(row, columns[at])}: the value is infinite.")
+    return values.T
+
+
+def _floats(cells: Column) -> FloatArray:
+    return np.asarray(cells.cast(pa.float64()).to_numpy(), dtype=np.float64)
+
+
+def _first(mask: Column, value: bool) -> int:
+    return int(pc.index(mask, value).as_py())
+
+
+def _parsed(
+    cells: Column, decimal: str | None, separator: str, describe: Callable[[int], str]
+) -> FloatArray:
+    # Where semicolons separate, a point may group thousands, so the cells need a closer look.
+    if decimal == "." or (decimal is None and separator != ";"):
+        try:
+            return _floats(cells)
+        except pa.ArrowInvalid:
+            pass
+    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), None, cells)
+    fits = {mark: pc.match_substring_regex(cells, _pattern(mark)) for mark in decimal or ".,"}
+    marks = [mark for mark, fit in fits.items() if _first(fit, False) < 0]
+    if not marks:
+        mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
+        index = _first(fits[mark], False)
+        mixed = f" with the decimal mark {mark!r}" * is_number(cells[index].as_py())
+        raise InputError(f"{describe(index)} is not a number{mixed}. Correct or empty the cell.")
+    mark = marks[0] if len(marks) == 1 else _likely_mark(cells, separator, describe)
+    if _first(pc.match_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}−]"), True) >= 0:
+        cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}]", "")
+        cells = pc.replace_substring(cells, "−", "-")
+    return _floats(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+
+
+def _likely_mark(cells: Column, separator: str, describe: Callable[[int], str]) -> str:
+    """Every mark in these cells has three digits after it, as in 1,234."""
+    has_comma, has_point = (pc.match_substring(cells, mark) for mark in ",.")
+    comma, point = _first(has_comma, True), _first(has_point, True)
+    if point < 0 <= comma and separator == ";":
+        return ","
+    if comma < 0 and (point < 0 or separator != ";" or _first(has_point, False) < 0):
+        return "."
+    raise InputError(
+        f"{describe(max(comma, point))} may have a decimal mark or a thousands mark. "
+        "Name the decimal mark: --decimal . or --decimal ,"
+    )

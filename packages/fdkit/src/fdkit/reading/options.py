@@ -1,0 +1,75 @@
+"""What a user may say about a file, and the limits on its size."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+Period: TypeAlias = Literal["day", "week"]
+DateStyle: TypeAlias = Literal["dmy", "mdy", "ymd", "unix", "unix-ms", "excel"]
+
+MAX_FILE_BYTES = 2 * 10**9
+MAX_POINTS = 200_000
+MAX_VALUES = 250_000_000
+MAX_SILENT_YEARS = 5
+MIN_POINTS = 3
+
+
+class InputError(ValueError):
+    """A file cannot be read as it is, or can be read in more than one way."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keywords of `read_curves`, which documents them."""
+
+    transpose: bool = False
+    id: str | None = None
+    time: str | None = None
+    value: tuple[str, ...] = ()
+    period: Period | None = None
+    step: str | None = None
+    timezone: str | None = None
+    group_by: str | None = None
+    max_missing: float = 0.2
+    header: bool | None = None
+    names: bool | None = None
+    skip_rows: int | None = None
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    dates: DateStyle | None = None
+
+    def __post_init__(self) -> None:
+        choices = {"period": get_args(Period), "dates": get_args(DateStyle), "decimal": (".", ",")}
+        for name, allowed in choices.items():
+            if getattr(self, name) not in (None, *allowed):
+                raise InputError(f"--{name} must be one of {', '.join(map(repr, allowed))}.")
+        if not 0 <= self.max_missing < 1:
+            raise InputError("--max-missing must be a share from 0 to below 1, such as 0.2 or 20%.")
+        if self.separator is not None and len(self.separator.encode()) != 1:
+            raise InputError("--separator must be one ASCII character.")
+        if self.period is None and (self.step or self.timezone):
+            raise InputError("--step and --timezone are for logs: add --period day or week.")
+        if self.period is None and (self.time or self.value) and not self.is_long:
+            raise InputError(
+                "A long file needs all of --id, --time and --value; a log needs --period."
+            )
+        if self.transpose and (self.period or self.is_long):
+            raise InputError("--transpose is for wide files, not for long files or logs.")
+
+    @property
+    def is_long(self) -> bool:
+        return bool(self.id and self.time and self.value) and self.period is None
+
+
+def check_size(n_curves: int, n_points: int, n_channels: int = 1, advice: str = "") -> None:
+    """Refuse curves past the limits before memory is set aside for them."""
+    if n_points > MAX_POINTS:
+        raise InputError(
+            f"A curve would have {n_points:,} points, and the limit is {MAX_POINTS:,}. {advice}"
+        )
+    if n_curves * n_points * n_channels > MAX_VALUES:
+        raise InputError(
+            f"{n_curves:,} curves of {n_points:,} points are past the limit of {MAX_VALUES:,} "
+            f"values in memory. {advice}"
+        )

@@ -1,0 +1,71 @@
+"""What long files and logs share: a reading a row, to be gathered into curves."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.reading.options import InputError
+from fdkit.reading.sheet import Sheet, as_text, texts
+from fdkit.reading.table import TextArray
+from fdkit.wording import counted, quoted
+
+
+def coded(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
+    """Each row's index into the column's distinct cells, which are in order of appearance."""
+    cells = sheet.columns[column]
+    distinct = pc.unique(cells)
+    return np.asarray(pc.index_in(cells, distinct), dtype=np.intp), texts(distinct)
+
+
+def with_keys(sheet: Sheet, keys: list[int], values: list[int]) -> Sheet:
+    """Without the rows that hold neither a key nor a value; a value without its key is an error."""
+    for key in keys:
+        if not sheet.columns[key].null_count:
+            continue
+        lacking = np.asarray(sheet.columns[key].is_null())
+        for column in values:
+            if (orphans := lacking & np.asarray(sheet.columns[column].is_valid())).any():
+                raise InputError(f"{sheet.place(int(orphans.argmax()), key)}: the cell is empty.")
+        keep = pa.array(~lacking)
+        columns = [column.filter(keep) for column in sheet.columns]
+        sheet = replace(sheet, columns=columns, rows=sheet.rows[np.append(True, ~lacking)])
+    return sheet.settled(True)
+
+
+def averaged(cells: IntArray, values: FloatArray, n_cells: int) -> tuple[FloatArray, int]:
+    """The mean of each cell's readings (NaN if none), and how many readings were merged away."""
+    means = np.empty((n_cells, values.shape[1]))
+    merged = 0
+    for channel, readings in enumerate(values.T):
+        known = ~np.isnan(readings)
+        where = cells
+        if not known.all():
+            where, readings = cells[known], readings[known]
+        counts = np.bincount(where, minlength=n_cells)
+        with np.errstate(invalid="ignore"):
+            means[:, channel] = np.bincount(where, readings, n_cells) / counts
+        merged = max(merged, len(where) - int(np.count_nonzero(counts)))
+    return means, merged
+
+
+def merged_note(merged: int) -> list[str]:
+    note = f"Averaged {counted(merged, 'reading')} with another for the same point."
+    return [note] if merged else []
+
+
+def group_of_curves(sheet: Sheet, column: int, curve: IntArray, names: TextArray) -> TextArray:
+    """Each curve's group, which must be the same in all its rows that give one."""
+    codes, labels = coded(sheet, column)
+    rows = np.flatnonzero(np.asarray(as_text(sheet.columns[column]).is_valid()))
+    group = np.full(len(names), -1)
+    group[curve[rows]] = codes[rows]
+    if (differs := group[curve[rows]] != codes[rows]).any():
+        row = int(rows[differs.argmax()])
+        raise InputError(
+            f"{sheet.place(row, column)}: the curve {quoted(names[curve[row]])} is in both "
+            f"{quoted(labels[codes[row]])} and {quoted(labels[group[curve[row]]])}."
+        )
+    return np.append(labels, "")[group]

@@ -1,0 +1,173 @@
+"""The cells of a table, from whatever format, and where each stood in the file."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import median_high
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fd_core.arrays import IntArray
+from fdkit.reading.options import InputError, Options, check_size
+from fdkit.reading.table import TextArray
+from fdkit.wording import counted, listed, quoted
+
+# An Arrow array: text with null for an empty cell or, from Parquet, of any type.
+Column: TypeAlias = Any
+
+HEAD_ROWS = 200
+_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average):?")
+
+
+def as_text(column: Column) -> Column:
+    return column if column.type == pa.string() else column.cast(pa.string())
+
+
+def texts(column: Column) -> TextArray:
+    return np.asarray(as_text(column).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
+
+
+def joined(columns: Sequence[Column]) -> Column:
+    """Text columns end to end, without a copy."""
+    chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
+    return pa.chunked_array(chunks, pa.string())
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A table whose first row may or may not be a header.
+
+    Attributes
+    ----------
+    top : list of str
+        The first row.
+    columns : list of Arrow arrays
+        The other rows.
+    rows : ndarray
+        The file's number for each row, the first included.
+    header : bool, optional
+        Whether the first row is a header, if that is known.
+    flipped : bool
+        Whether these rows are the file's columns.
+    """
+
+    top: list[str]
+    columns: list[Column]
+    rows: IntArray
+    header: bool | None = None
+    separator: str = ""
+    flipped: bool = False
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.rows) - 1
+
+    def place(self, row: int, column: int) -> str:
+        """Where a cell of `columns` is, for a message."""
+        down, across = ("Column", "row") if self.flipped else ("Row", "column")
+        return f"{down} {self.rows[row + 1]}, {across} {quoted(self.top[column] or column + 1)}"
+
+    def sample(self, column: int, size: int = 50) -> list[str]:
+        """Some of a column's cells that are not empty."""
+        cells = self.columns[column]
+        return list(texts((cells.drop_null() if cells.null_count else cells)[:size]))
+
+    def find(self, name: str) -> int:
+        """A column by its name in any letter case, or else by its number from 1."""
+        folded = [label.casefold() for label in self.top]
+        for labels, wanted in ((self.top, name), (folded, name.strip().casefold())):
+            if labels.count(wanted) > 1:
+                raise InputError(f"Several columns are called {quoted(name)}: give its number.")
+            if wanted in labels:
+                return labels.index(wanted)
+        if name.isdecimal() and 1 <= int(name) <= len(self.top):
+            return int(name) - 1
+        raise InputError(f"There is no column {quoted(name)}. The columns: {listed(self.top, 12)}.")
+
+    def settled(self, header: bool) -> Self:
+        """With every row of data in `columns`, and `top` holding names or numbers."""
+        if header:
+            if not len(self):
+                raise InputError("There is a header but no data.")
+            return replace(self, header=True)
+        numbers = [str(number + 1) for number in range(len(self.top))]
+        rows = np.concatenate([self.rows[:1], self.rows])
+        return replace(self, top=numbers, columns=self._whole(), rows=rows, header=False)
+
+    def transposed(self) -> Self:
+        height, width = len(self.rows), len(self.top)
+        check_size(width, height - 1)
+        order = np.arange(height * width).reshape(width, height).T.ravel()
+        cells = joined(self._whole()).take(order).combine_chunks()
+        return replace(
+            self,
+            top=list(texts(cells.take(np.arange(height) * width))),
+            columns=[cells[row * width + 1 : (row + 1) * width] for row in range(height)],
+            rows=np.arange(1, width + 1),
+            header=None,
+            flipped=True,
+        )
+
+    def _whole(self) -> list[Column]:
+        tops = pa.array([cell or None for cell in self.top], pa.string())
+        return [joined([tops[at : at + 1], as_text(rest)]) for at, rest in enumerate(self.columns)]
+
+
+def extent(row: Sequence[str]) -> int:
+    """The length of a row without the empty cells at its end."""
+    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def title_rows(head: Sequence[Sequence[str]], options: Options) -> int:
+    """How many of a file's first rows stand above the table."""
+    if options.skip_rows is not None:
+        return options.skip_rows
+    filled = [[cell.strip() for cell in row if cell.strip()] for row in head]
+    used = [at for at, cells in enumerate(filled) if cells]
+    if not used:
+        raise InputError("The file is empty.")
+    width = median_high(extent(head[at]) for at in used[len(used) // 2 :])
+    start = next(
+        at for at in used if extent(head[at]) >= width or len(filled[at]) > max(2, width // 2)
+    )
+    # Above a narrow table, "Serial,1234" is as wide as the data: the header is the last row of
+    # words before them.
+    for at in used:
+        words = [not cell.lstrip("+-.")[:1].isdecimal() for cell in filled[at]]
+        if not words[0] or len(words) > 2:
+            break
+        if all(words) and len(words) == width == 2:
+            start = at
+    return start
+
+
+def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: list[str]) -> Sheet:
+    """Text cells without the spaces round them, empty rows and columns, or a row of totals."""
+    if not len(rows):
+        raise InputError("There is no table in the file.")
+    cells = pc.utf8_trim_whitespace(joined(columns))
+    filled = np.asarray(pc.not_equal(cells, "")).reshape(len(columns), len(rows))
+    if not filled.all():
+        cells = pc.if_else(filled.ravel(), cells, None)
+    columns = [cells[at * len(rows) :][: len(rows)] for at in np.flatnonzero(filled.any(axis=1))]
+    if not columns:
+        raise InputError("There is no table in the file.")
+    keep = filled.any(axis=0)
+    last = len(keep) - 1 - int(keep[::-1].argmax())
+    if keep[:last].any() and _SUMMARY.fullmatch(label := columns[0][last].as_py() or ""):
+        keep[last] = False
+        notes = [*notes, f"Left out row {rows[last]}, {quoted(label)}."]
+    if not keep.all():
+        mask = pa.array(keep)
+        columns, rows = [column.filter(mask) for column in columns], rows[keep]
+    top = [column[0].as_py() or "" for column in columns]
+    body = [column[1:] for column in columns]
+    return Sheet(top, body, rows, separator=separator, notes=tuple(notes))
+
+
+def title_note(skipped: Sequence[Sequence[str]]) -> list[str]:
+    count = sum(extent(row) > 0 for row in skipped)
+    return [f"Skipped {counted(count, 'row')} above the table."] if count else []
