@@ -26,6 +26,7 @@ cython_args = [
 kernels = [
   'centres',
   'moments',
+  'neighbours',
   'partition',
   'ranks',
   'similarity',

@@ -16,3 +16,4 @@ from ._outliergram import OutliergramDetector as OutliergramDetector
 from ._outliergram import outliergram as outliergram
 from ._tvdmss import TVDMSSDetector as TVDMSSDetector
 from ._tvdmss import tvdmss as tvdmss
+from .auto import AutoDetector as AutoDetector

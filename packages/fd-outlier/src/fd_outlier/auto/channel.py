@@ -1,0 +1,130 @@
+"""Learn what is ordinary in one channel, and judge curves by it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.grid import Grid
+from fd_core.spread import ROUNDING, FlatPoints
+from fd_outlier.auto import naming
+from fd_outlier.auto.calibration import Scales
+from fd_outlier.auto.features import Describer
+from fd_outlier.auto.screening import PATTERN_SHARE, screen
+from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures
+
+LEAST_DISTINCT = 6
+PASSES = 3
+# The evidence of a curve that differs, however little, where the reference never does.
+UNHEARD_OF = 10.0
+
+
+class Verdict(NamedTuple):
+    """Of each curve: the evidence against it, the index of its kind, and its views."""
+
+    evidence: FloatArray
+    kinds: IntArray
+    views: dict[str, FloatArray]
+
+
+class Copies:
+    """Curves that recur exactly, such as the zeros of a closed shop, and are normal as they are."""
+
+    def __init__(self, curves: FloatArray) -> None:
+        self._curves = curves
+        self._unit = float(np.ptp(curves) or np.abs(curves).max() or 1.0)
+        self._tolerance = 2 * ROUNDING * np.abs(curves).max()
+        self.n_curves = 0
+
+    def _gaps(self, X: FloatArray) -> FloatArray:
+        return np.array([np.abs(X - curve).max(axis=1) for curve in self._curves])
+
+    def contains(self, X: FloatArray) -> BoolArray:
+        same: BoolArray = self._gaps(X).min(axis=0) <= self._tolerance
+        return same
+
+    def judge(self, X: FloatArray) -> Verdict:
+        gaps = self._gaps(X).min(axis=0)
+        evidence = np.where(gaps > self._tolerance, UNHEARD_OF + np.log1p(gaps / self._unit), 0)
+        views = {name: np.zeros(len(X)) for name in STATISTICS} | {"peak": gaps / self._unit}
+        return Verdict(evidence, np.full(len(X), naming.SHAPE), views)
+
+    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
+        typical = self._curves[self._gaps(X).argmin(axis=0)]
+        points = np.abs(X - typical).argmax(axis=1)
+        return points, typical[np.arange(len(X)), points]
+
+
+class Channel:
+    """The anchors and scales of distinct curves `X`, which are in random order.
+
+    Unless they are `clean`, suspects are set aside, all curves are judged by the rest, and those
+    that pass become the anchors.
+    """
+
+    def __init__(self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None) -> None:
+        self.n_curves, self._copies = len(X), copies
+        self._describe = Describer(X[:MAX_ANCHORS], grid)
+        features = self._describe(X)
+        ordinary = core = np.ones(len(X), bool) if clean else screen(features)
+        for _ in range(PASSES):
+            self._anchors = Anchors(self._describe, features, np.flatnonzero(core))
+            views = self._anchors.measure(features).views
+            if clean:
+                self._scales = Scales.of(views, ordinary)
+                break
+            self._scales, ordinary = Scales.despite_outliers(views, ordinary)
+            if np.count_nonzero(core & ~ordinary) <= 0.02 * len(X):
+                break
+            core = core & ordinary
+        self._curves = X[self._anchors.rows]
+        self._flat = _surely_flat(X[ordinary])
+
+    def _examine(self, X: FloatArray) -> tuple[Verdict, Measures]:
+        found = self._anchors.measure(self._describe(X))
+        by_view = self._scales.evidence(found.views)
+        evidence = by_view.max(axis=0)
+        named = dict(zip((*self._scales.names, "overall"), by_view, strict=True))
+        kinds = naming.name(X, self._curves, found, named)
+        if self._flat:
+            departure = self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
+            off = departure > 0
+            evidence[off] = np.maximum(evidence[off], UNHEARD_OF + np.log(departure[off]))
+        if self._copies:
+            evidence[self._copies.contains(X)] = 0
+        return Verdict(evidence, kinds, found.views), found
+
+    def judge(self, X: FloatArray) -> Verdict:
+        return self._examine(X)[0]
+
+    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
+        verdict, found = self._examine(X)
+        return naming.place(X, self._curves, found, verdict.kinds, self._describe.cells)
+
+
+def _surely_flat(X: FloatArray) -> FlatPoints | None:
+    """The points at which no curve differs, unless that may be chance, as with rare counts."""
+    flat = FlatPoints.of(X.min(axis=0), X.max(axis=0))
+    if not flat.exist:
+        return None
+    # If a point is one or two curves short of flat, then the next curve may well break a flat one.
+    ordered = np.sort(X[:, flat.varying], axis=0)
+    nearly = (ordered[0] == ordered[-3]) | (ordered[2] == ordered[-1]) | (ordered[1] == ordered[-2])
+    return None if nearly.any() else flat
+
+
+def learn_channel(X: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
+    """The model of one channel's curves, which are in random order."""
+    # Copies are each other's neighbours at distance 0, which would leave the others no scale.
+    rows_of: dict[bytes, list[int]] = {}
+    for row, curve in enumerate(X):
+        rows_of.setdefault((curve + 0.0).tobytes(), []).append(row)
+    groups = list(rows_of.values())
+    common = [rows for rows in groups if len(rows) >= max(PATTERN_SHARE * len(X), 3)]
+    copies = Copies(X[[rows[0] for rows in common]]) if common else None
+    if copies and sum(map(len, common)) > (1 - PATTERN_SHARE) * len(X):
+        return copies
+    distinct = X if len(groups) == len(X) else X[[rows[0] for rows in groups]]
+    if len(distinct) < LEAST_DISTINCT:
+        return Copies(distinct)
+    return Channel(distinct, grid, clean, copies)

@@ -1,0 +1,95 @@
+"""The reduced forms of one channel's curves, free of the data's unit and origin."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fd_core.arrays import FloatArray, IntArray
+from fd_core.grid import Grid
+from fd_core.neighbours import Cells, Codes, Columns, Singles, Texture, bends
+from fd_core.spread import ROUNDING
+
+FINE_CELLS = 128
+OUTLINE_CELLS = 32
+SHAPE_CELLS = 16
+# The level often varies more than all else together, and would alone pick the neighbours.
+LEVEL_WEIGHT = 0.3
+# Outlines are whole multiples of 1 / STEPS, so that rounding errors cannot reorder tied distances.
+STEPS = 4096
+LARGEST = 1e30  # in units of the spread; it must fit a float32
+
+
+class Features(NamedTuple):
+    """A row for each curve.
+
+    Attributes
+    ----------
+    fine, coarse : ndarray
+        The curve, averaged over at most `FINE_CELLS` and `SHAPE_CELLS` cells.
+    outline : ndarray
+        Coordinates in which neighbours are sought.
+    codes : ndarray
+        Its texture.
+    bends : ndarray
+        Its bend at every inner grid point.
+    """
+
+    fine: FloatArray
+    coarse: FloatArray
+    outline: FloatArray
+    codes: Codes
+    bends: Singles
+
+    def take(self, rows: IntArray | slice) -> "Features":
+        return Features._make(table[rows] for table in self)
+
+
+def typical_size(sizes: FloatArray, rounding: float) -> float:
+    """The median of the `sizes` that are more than `rounding`, or 0."""
+    real = np.sort(sizes[sizes > rounding])
+    return float(real[(len(real) - 1) // 2]) if len(real) else 0.0
+
+
+class Describer:
+    """Turns curves into `Features`, with units taken from the reference curves `X`."""
+
+    def __init__(self, X: FloatArray, grid: Grid) -> None:
+        self.points = grid.points
+        self.cells = Cells.of(grid.weights, FINE_CELLS)
+        ordered = np.sort(self.cells.means(X), axis=0)
+        middle = ordered[len(X) // 2]
+        self.origin = float(middle.mean())
+        rounding = ROUNDING * float(np.abs(middle).max())
+        fine = self.cells.means(X, self.origin)
+        spread = typical_size(np.abs(fine - (middle - self.origin)).mean(axis=1), rounding)
+        self.unit = spread or typical_size(np.ptp(X, axis=0), 0) or 1.0
+        # Straight lines bend by rounding errors alone, which must not become the unit.
+        least = 1e-4 + 100 * rounding / self.unit
+        sizes = np.abs(bends(X, self.points, self.unit))
+        usual = typical_size(sizes.sum(axis=1, dtype=np.float64) / max(sizes.shape[1], 1), 0)
+        self.bend_unit = self.unit * max(usual, least)
+        ties = np.count_nonzero(sizes < 1e-3 * self.bend_unit / self.unit) / max(sizes.size, 1)
+        # Where ties are common, as in counts and rounded values, a tie is weak evidence.
+        self.bend_floor = 0.003 + ties
+
+        identity = np.eye(len(self.cells.weights))
+        self._coarse = Cells.of(self.cells.weights, SHAPE_CELLS)
+        outline = Cells.of(self.cells.weights, OUTLINE_CELLS)
+        damped = outline.means(identity) - (1 - LEVEL_WEIGHT) * self.cells.weights[:, None]
+        self._outline = Columns(damped * np.sqrt(outline.weights) * STEPS)
+        self._texture = Texture.of(self._fine(X), 1e-5 + rounding / self.unit)
+
+    def _fine(self, X: FloatArray) -> FloatArray:
+        fine = self.cells.means(X, self.origin)
+        fine /= self.unit
+        return fine.clip(-LARGEST, LARGEST, out=fine)
+
+    def __call__(self, X: FloatArray) -> Features:
+        fine = self._fine(X)
+        return Features(
+            fine,
+            self._coarse.means(fine),
+            np.rint(self._outline.products(fine)) / STEPS,
+            self._texture.codes(fine),
+            bends(X, self.points, self.bend_unit),
+        )

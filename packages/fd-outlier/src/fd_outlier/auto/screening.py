@@ -1,0 +1,51 @@
+"""A first guess at the ordinary curves, which a group of like outliers cannot fool."""
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray
+from fd_core.neighbours import Cells, CodeBook, Columns
+from fd_core.spread import SIGMA_PER_MAD
+from fd_outlier.auto.features import Features
+
+# A group is a normal pattern from this share on: between 15% of outliers and a quarter of weekends.
+PATTERN_SHARE = 0.195
+MOST_SUSPECTS = 0.17
+SUSPECT = 2.0
+SP = 2
+
+
+def all_but_suspects(oddness: FloatArray, limit: float) -> BoolArray:
+    """False for the oddest curves, as far as they are `SUSPECT` deviations out."""
+    last = len(oddness) - 1 - int(MOST_SUSPECTS * len(oddness))
+    kept: BoolArray = oddness <= max(limit, np.partition(oddness, last)[last])
+    return kept
+
+
+def robust_z(values: FloatArray) -> FloatArray:
+    middle = len(values) // 2
+    gaps = values - np.partition(values, middle)[middle]
+    z: FloatArray = gaps / (SIGMA_PER_MAD * np.partition(np.abs(gaps), middle)[middle] + 1e-3)
+    return z
+
+
+def _remoteness(squares: FloatArray) -> FloatArray:
+    """How far a curve must reach to gather a pattern, against the curves that it then reaches.
+
+    A member of a smaller group must reach into the bulk, where curves reach much less far. A member
+    of a pattern stays inside it, however loose the pattern is.
+    """
+    far = max(2, int(PATTERN_SHARE * len(squares)))
+    ordered = np.sort(squares, axis=1)
+    reach = np.sqrt(ordered[:, far]) + 1e-3
+    rim = (squares >= ordered[:, [far * 4 // 5]]) & (squares <= ordered[:, [far]])
+    return robust_z(np.log(reach * rim.sum(axis=1) / np.einsum("ij,j", rim, reach)))
+
+
+def screen(features: Features) -> BoolArray:
+    """Whether each curve is in a pattern, by its outline, its texture and its broad slopes."""
+    spaces = [features.outline, features.coarse][:SP]
+    if (cells := features.outline.shape[1]) > 1:
+        spaces.append(np.diff(Cells.of(np.ones(cells), 12).means(features.outline)))
+    remoteness = [_remoteness(Columns(space.T).squared_distances(space)) for space in spaces]
+    remoteness.append(_remoteness(CodeBook(features.codes).squared_distances(features.codes)))
+    return all_but_suspects(np.max(remoteness, axis=0), SUSPECT)
