@@ -1,0 +1,112 @@
+"""Panels, with their ticks, titles and legend."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from numpy.typing import NDArray
+
+from fdkit.plot.style import FAINT, LITERAL, MUTED, short
+
+Panels: TypeAlias = Axes | NDArray[np.object_]
+Target: TypeAlias = Panels | Sequence[Axes] | None
+
+MAX_PANELS = 48
+_LETTER_INCHES = 0.07
+
+
+def panels(ax: Target, count: int, columns: int | None = None) -> list[Axes]:
+    """`count` axes: those given, the parts of a single one, or those of a new figure."""
+    if count > MAX_PANELS:
+        raise ValueError(f"{count} panels are more than {MAX_PANELS}: pick one with channel=.")
+    columns = columns or (2 if count == 4 else min(count, 3))
+    rows = math.ceil(count / columns)
+    if ax is None:
+        # Imported late, since it picks a back end and a report needs none.
+        from matplotlib import pyplot
+
+        size = (7.5, 4.4) if count == 1 else (4.0 * columns, 3.1 * rows + 0.5)
+        found = divide(pyplot.figure(figsize=size, layout="constrained"), count, columns)
+    elif isinstance(ax, Axes):
+        found = [ax] if count == 1 else _parts_of(ax, count, rows, columns)
+    else:
+        found = list(np.asarray(ax, dtype=object).ravel())
+        if len(found) != count:
+            raise ValueError(f"This picture has {count} panels, but ax holds {len(found)} axes.")
+    for panel in found:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.spines[["left", "bottom"]].set_color(MUTED)
+        panel.tick_params(color=MUTED, labelsize="small")
+        panel.grid(axis="y", color=FAINT, linewidth=0.6)
+        panel.set_axisbelow(True)
+    return found
+
+
+def divide(figure: Figure, count: int, columns: int) -> list[Axes]:
+    cells = figure.add_gridspec(math.ceil(count / columns), columns)
+    return [figure.add_subplot(cells[index]) for index in range(count)]
+
+
+def _parts_of(ax: Axes, count: int, rows: int, columns: int) -> list[Axes]:
+    if (place := ax.get_subplotspec()) is None:
+        raise ValueError(f"This picture has {count} panels: give ax that many, or one subplot.")
+    ax.set_axis_off()
+    cells = place.subgridspec(rows, columns)
+    return [ax.figure.add_subplot(cells[index]) for index in range(count)]
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """The panel's width and height, before any layout engine has run."""
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
+
+
+def text_inches(text: str) -> float:
+    return _LETTER_INCHES * len(text) + 0.12
+
+
+def label_ticks(ax: Axes, positions: NDArray[Any], labels: NDArray[np.object_]) -> None:
+    """Write as many evenly spaced `labels` along the x axis as fit."""
+    n = len(labels)
+    # Sevenths, twelfths and so on fall on the round marks of a week, a year and a day.
+    strides = [n // parts for parts in (7, 12, 8, 6, 4) if n % parts == 0]
+    strides = [1] * (n <= 12) + strides + [math.ceil(n / parts) for parts in (8, 6, 4, 3, 2)]
+    for stride in strides:
+        words = [short(label, 18) for label in labels[::stride]]
+        if all(word.endswith(" 00:00") for word in words):
+            words = [word.removesuffix(" 00:00") for word in words]
+        if len(words) * max(map(text_inches, words)) <= 1.1 * inches(ax)[0]:
+            break
+    ax.set_xticks(positions[::stride], words, **LITERAL)
+
+
+def title(ax: Axes, text: str) -> None:
+    ax.set_title(short(text, 90), loc="left", fontsize="medium", **LITERAL)
+
+
+def finish(found: Sequence[Axes]) -> Panels:
+    """Put one legend for all panels under them, and return what the public functions return."""
+    entries: dict[str, Any] = {}
+    for ax in found:
+        for handle, label in zip(*ax.get_legend_handles_labels(), strict=True):
+            entries.setdefault(label, handle)
+    figure = found[0].figure
+    look: dict[str, Any] = {"frameon": False, "fontsize": "small", "columnspacing": 1.4}
+    if not entries:
+        legend = None
+    elif isinstance(figure, Figure) and figure.get_constrained_layout() and figure.axes == found:
+        lines = math.ceil(
+            sum(text_inches(label) + 0.4 for label in entries) / figure.get_figwidth()
+        )
+        look |= {"loc": "outside lower center", "ncols": math.ceil(len(entries) / lines)}
+        legend = figure.legend(entries.values(), entries, **look)
+    else:
+        # The figure is the user's. "best" would test every vertex of every curve.
+        legend = found[0].legend(entries.values(), entries, loc="upper left", **look)
+    for handle in legend.legend_handles if legend else []:
+        if isinstance(handle, Line2D):
+            handle.set_alpha(1)
+    return found[0] if len(found) == 1 else np.array(found, dtype=object)

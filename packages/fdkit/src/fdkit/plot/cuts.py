@@ -1,0 +1,105 @@
+"""Scores with their threshold."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from numpy.typing import ArrayLike
+
+from fd_core.arrays import BoolArray, FloatArray
+from fdkit.plot.axes import finish, panels
+from fdkit.plot.marks import points
+from fdkit.plot.sample import Sample
+from fdkit.plot.style import FENCE
+from fdkit.plot.verdict import Verdict
+
+# A score this many times the fence would flatten all others on a linear axis.
+_FAR = 30
+
+
+def scores(detector: Any, X: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw each curve's oddness, which is minus its score, and the detector's threshold.
+
+    Parameters
+    ----------
+    detector : fitted detector
+        Any with ``score_samples`` or ``decision_function``.
+    X : array-like, DataFrame or CurveTable
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    sample = Sample.of(X, detector)
+    verdict = Verdict.of(detector, sample)
+    if np.isnan(verdict.oddness).all():
+        raise ValueError(f"{type(detector).__name__} gives no scores; use plot.outliers.")
+    (panel,) = panels(ax, 1)
+    cut = parting(verdict, -getattr(detector, "offset_", np.nan))
+    draw_strip(panel, sample.rows, verdict.oddness, sample.names, verdict, cut)
+    panel.set(xlabel="Row", ylabel="Oddness (minus the score)")
+    finish([panel])
+    return panel
+
+
+def threshold(thresholder: Any, scores: ArrayLike, *, ax: Axes | None = None) -> Axes:
+    """Draw scores, higher for odder observations, and the cut of a fitted thresholder.
+
+    Parameters
+    ----------
+    thresholder : fitted thresholder
+        Any whose ``predict`` gives 1 for an outlier; PyThresh's too.
+    scores : array-like or Series of shape (n,)
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    values = np.asarray(scores, dtype=np.float64)
+    if values.ndim != 1:
+        raise ValueError(f"scores must be one column of numbers; got the shape {values.shape}.")
+    verdict = Verdict(np.asarray(thresholder.predict(values)) == 1, values)
+    rows = np.arange(len(values))
+    names = np.asarray(scores.keys()) if hasattr(scores, "keys") else rows
+    (panel,) = panels(ax, 1)
+    cut = parting(verdict, getattr(thresholder, "threshold_", np.nan))
+    draw_strip(panel, rows, values, names, verdict, cut)
+    panel.set(xlabel="Row", ylabel="Score")
+    finish([panel])
+    return panel
+
+
+def parting(verdict: Verdict, claimed: float) -> float:
+    """A line with the flagged scores above it: the `claimed` one if it is such. NaN if none is."""
+    below = float(verdict.oddness[~verdict.flagged].max(initial=-np.inf))
+    above = float(verdict.oddness[verdict.flagged].min(initial=np.inf))
+    if below <= claimed <= above:
+        return claimed
+    return (below + above) / 2 if -np.inf < below < above < np.inf else np.nan
+
+
+def draw_strip(
+    ax: Axes,
+    rows: Any,
+    values: FloatArray,
+    names: Any,
+    verdict: Verdict,
+    cut: float,
+    beyond: BoolArray | None = None,
+) -> None:
+    """A value for each row number or date, and the fence at `cut`."""
+    if rows.dtype.kind == "M":
+        ax.xaxis_date()
+        rows = ax.convert_xunits(rows)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if np.isfinite(cut):
+        ax.axhline(cut, label="Fence", zorder=2.3, **FENCE)
+        bulk = max(abs(cut), float(np.median(np.abs(values))))
+        if values.max() > _FAR * bulk > 0:
+            ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(bulk)), linscale=2)
+            ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    points(ax, rows, values, names, verdict, verdict.flagged if beyond is None else beyond)

@@ -1,0 +1,139 @@
+"""Clusters with their centres, and the choice of their number."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.plot.axes import Panels, Target, finish, panels
+from fdkit.plot.marks import VECTOR_VERTICES, Bands, at_most, band, bundle, fading
+from fdkit.plot.sample import Sample
+from fdkit.plot.style import FLAGGED, MUTED, TYPICAL, cluster_look, short
+from fdkit.plot.verdict import input_for
+
+# Up to this many curves are drawn one by one; of more, each cluster's band.
+_FEW = 500
+_MAX_LEGEND = 16
+_CRITERIA = {"silhouette": "Silhouette", "calinskiharabasz": "Calinski–Harabasz", "bic": "BIC"}
+
+
+def clusters(
+    clusterer: Any, X: ArrayLike, *, channel: int | str | None = None, ax: Target = None
+) -> Panels:
+    """Draw each cluster's centre over its curves or, of many curves, over its middle 90%.
+
+    Parameters
+    ----------
+    clusterer : fitted clusterer
+        Any with ``predict``, or with ``labels_`` for these very curves. Without
+        ``cluster_centers_`` on the grid of `X`, a centre is the mean. Label −1 is drawn as noise.
+    X, channel, ax
+        As for `outliers`.
+
+    Returns
+    -------
+    Axes, or an array of them
+    """
+    sample = Sample.of(X, clusterer)
+    if hasattr(clusterer, "predict"):
+        labels = np.asarray(clusterer.predict(input_for(clusterer, sample)))
+    elif len(labels := np.asarray(clusterer.labels_)) != len(sample.values):
+        raise ValueError(
+            f"{type(clusterer).__name__} can label only the {len(labels)} curves that it was "
+            f"fitted on, but X has {len(sample.values)}."
+        )
+    members = {int(k): np.flatnonzero(labels == k) for k in np.unique(labels[labels >= 0])}
+    known = np.asarray(getattr(clusterer, "cluster_centers_", ()))
+    if len(known) and known[0].size == sample.values[0].size:
+        centres = known.reshape(-1, *sample.values.shape[1:])[list(members)]
+    else:
+        centres = np.array([sample.values[rows].mean(axis=0) for rows in members.values()])
+    found = sample.channel_panels(channel, ax)
+    for index, panel in found.items():
+        draw_clusters(panel, sample, index, members, centres, np.flatnonzero(labels < 0))
+    return finish(list(found.values()))
+
+
+def draw_clusters(
+    ax: Axes,
+    sample: Sample,
+    channel: int,
+    members: dict[int, IntArray],
+    centres: FloatArray,
+    noise: IntArray,
+) -> None:
+    """`members` maps each cluster's number to its rows, in the order of `centres`."""
+    X, grid = sample.values[..., channel], sample.grid
+    few = len(noise) + sum(map(len, members.values())) <= _FEW
+    look: dict[str, Any] = {"linewidth": 0.6, "zorder": 1.5}
+    opacity = 0.45 * fading(len(X), 60)
+    bundle(ax, grid, X[at_most(noise, _FEW)], color=MUTED, alpha=0.4, label="No cluster", **look)
+    for position, ((number, rows), centre) in enumerate(zip(members.items(), centres, strict=True)):
+        colour, dashes = cluster_look(position)
+        if few:
+            bundle(ax, grid, X[rows], color=colour, alpha=opacity, gid=f"members-{number}", **look)
+        elif len(rows) and position < _MAX_LEGEND:
+            band(ax, grid, Bands.of(X, rows).outer, facecolor=colour, alpha=0.16)
+        ax.plot(
+            grid,
+            centre[:, channel],
+            color=colour,
+            linestyle=dashes,
+            linewidth=2.2 if len(grid) <= 200 else 1.2,
+            label=f"Cluster {number} ({len(rows):,})" if position < _MAX_LEGEND else "",
+            gid=f"centre-{number}",
+            rasterized=len(grid) > VECTOR_VERTICES,
+        )
+    sample.label_grid(ax)
+    _number_centres(ax, grid, centres[:_MAX_LEGEND], channel, list(members))
+
+
+def _number_centres(
+    ax: Axes, grid: FloatArray, centres: FloatArray, channel: int, numbers: list[int]
+) -> None:
+    """Put each cluster's number on its centre, so that no reader depends on colour."""
+    # Each gets a stretch of the grid to itself, and there the point farthest from the others.
+    stretches = np.array_split(np.arange(len(grid)), max(1, min(len(centres), len(grid))))
+    for position, centre in enumerate(centres[..., channel] if len(centres) else ()):
+        columns = stretches[position % len(stretches)]
+        columns = columns[len(columns) // 4 : len(columns) - len(columns) // 4]
+        others = np.delete(centres[:, columns, channel], position, axis=0)
+        column = columns[np.abs(others - centre[columns]).min(axis=0, initial=np.inf).argmax()]
+        edge = cluster_look(position)[0]
+        ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": edge, "lw": 1.5}
+        look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "fontsize": "small"}
+        ax.text(grid[column], centre[column], str(numbers[position]), bbox=ring, **look)
+
+
+def choice(result: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the score of each number of clusters, and mark the one that was chosen.
+
+    Parameters
+    ----------
+    result : ClusterChoice
+        What `cluster_optim` returned.
+    ax : Axes, optional
+
+    Returns
+    -------
+    Axes
+    """
+    (panel,) = panels(ax, 1)
+    scores = dict(result.scores)
+    panel.plot(list(scores), list(scores.values()), "o-", color=TYPICAL, gid="scores")
+    best = result.best_k
+    if np.isfinite(scores.get(best, np.nan)):
+        panel.plot(
+            best, scores[best], "D", color=FLAGGED, ms=9, label=f"Chosen: {best}", gid="best"
+        )
+    else:
+        panel.axvline(best, color=FLAGGED, linestyle="dashed", label=f"Chosen: {best}", gid="best")
+    panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+    name = _CRITERIA.get("".join(filter(str.isalpha, result.criterion)), short(result.criterion))
+    better = "lower" if name == "BIC" else "higher"
+    panel.set(xlabel="Number of clusters", ylabel=f"{name} ({better} is better)")
+    finish([panel])
+    return panel

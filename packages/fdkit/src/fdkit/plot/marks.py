@@ -1,0 +1,120 @@
+"""Bands, bundles of curves and clouds of points: a few artists, however many curves there are."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fdkit.plot.labels import MAX_NAMES, write_names
+from fdkit.plot.sample import Sample
+from fdkit.plot.style import FLAGGED, INNER_BAND, OUTER_BAND, TYPICAL
+from fdkit.plot.verdict import Verdict
+
+# Quantiles of this many curves are off by less than a line's width.
+BAND_CURVES = 5000
+# Beyond this many vertices an artist goes into SVG and PDF as pixels.
+VECTOR_VERTICES = 5000
+
+
+def at_most(rows: IntArray, count: int) -> IntArray:
+    """`rows`, or a sample of them that is the same every time."""
+    if len(rows) <= count:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, count, replace=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Bands:
+    """The pointwise median of some curves, and the limits of their middle 50% and 90%."""
+
+    median: FloatArray
+    inner: FloatArray
+    outer: FloatArray
+
+    @classmethod
+    def of(cls, X: FloatArray, rows: IntArray) -> Self:
+        levels = np.quantile(X[at_most(rows, BAND_CURVES)], [0.5, 0.25, 0.75, 0.05, 0.95], axis=0)
+        return cls(levels[0], levels[1:3], levels[3:])
+
+    def channel(self, index: int) -> Self:
+        """One channel of the bands of curves that have several."""
+        return type(self)(self.median[:, index], self.inner[..., index], self.outer[..., index])
+
+    def farthest(self, curve: FloatArray) -> tuple[int, int]:
+        """The column and the channel at which `curve` lies farthest from the median."""
+        unit = (self.outer[1] - self.outer[0]).mean(axis=0)
+        gaps = np.abs(curve - self.median) / np.where(unit > 0, unit, 1)
+        return divmod(int(gaps.argmax()), len(unit))
+
+    def draw(self, ax: Axes, grid: FloatArray) -> None:
+        ax.plot(grid, self.median, color=TYPICAL, linewidth=1.6, label="Typical", zorder=2.2)
+        band(ax, grid, self.inner, facecolor=INNER_BAND, label="Middle 50%", zorder=1.1)
+        band(ax, grid, self.outer, facecolor=OUTER_BAND, label="Middle 90%", zorder=1)
+
+
+def band(ax: Axes, grid: FloatArray, limits: FloatArray, **look: Any) -> None:
+    ax.fill_between(grid, *limits, linewidth=0, rasterized=limits.size > VECTOR_VERTICES, **look)
+
+
+def bundle(ax: Axes, grid: FloatArray, X: FloatArray, **look: Any) -> None:
+    """The rows of `X` as one artist, the first on top."""
+    if len(X):
+        segments: Any = np.stack(np.broadcast_arrays(grid, X[::-1]), axis=-1)
+        ax.add_collection(LineCollection(segments, rasterized=X.size > VECTOR_VERTICES, **look))
+        ax.autoscale_view()
+
+
+def fading(count: int, solid_up_to: int) -> float:
+    """An opacity at which `count` marks show their density."""
+    return float(np.clip((solid_up_to / max(count, 1)) ** 0.5, 0.06, 1))
+
+
+def flagged_curves(
+    ax: Axes, sample: Sample, channel: int, worst_first: IntArray, centre: FloatArray
+) -> None:
+    """Draw every flagged curve, and name the worst where each is farthest from any other line."""
+    X = sample.values[worst_first, :, channel]
+    look = {"color": FLAGGED, "linewidth": 1.3 if len(X) <= 20 else 0.7, "gid": "flagged"}
+    # In a crowd the lines go under the median, and the few that are named stay solid.
+    opacity = np.where(np.arange(len(X)) < MAX_NAMES, 1, 0.7 * fading(len(X), 12))[::-1]
+    bundle(ax, sample.grid, X, alpha=opacity, zorder=2.1, **look)
+    if len(X):
+        ax.plot([], [], color=FLAGGED, linewidth=1.3, label="Flagged")
+    sample.label_grid(ax)
+    lines = np.vstack([X[:40], centre])
+    spots = []
+    for index, curve in enumerate(X[:MAX_NAMES]):
+        gaps = curve - np.delete(lines, index, axis=0)
+        room_above = np.where(gaps <= 0, -gaps, np.inf).min(axis=0)
+        room_below = np.where(gaps >= 0, gaps, np.inf).min(axis=0)
+        above = curve >= centre
+        room = np.minimum(np.where(above, room_above, room_below), np.abs(curve - centre))
+        best = np.argsort(-(room + np.abs(gaps).min(axis=0)), kind="stable")[:40]
+        spots.append([(sample.grid[k], curve[k], bool(above[k])) for k in best])
+    write_names(ax, sample.names[worst_first[:MAX_NAMES]], spots)
+
+
+def points(
+    ax: Axes, x: FloatArray, y: FloatArray, names: Any, verdict: Verdict, beyond: BoolArray
+) -> None:
+    """A point for each curve. A flagged one is a diamond: hollow, unless `beyond` this fence."""
+    flagged = verdict.flagged
+    few = len(x) <= 2000
+    dot = {"marker": "o", "color": TYPICAL, "markeredgewidth": 0, "markersize": 4.5 if few else 2}
+    diamond = {"marker": "D", "color": FLAGGED, "markersize": 5 if flagged.sum() <= 100 else 2.5}
+    hollow = diamond | {"markerfacecolor": "none"}
+    layers: list[tuple[BoolArray, str, str, dict[str, Any]]] = [
+        (~flagged, "Ordinary", "ordinary", dot | {"alpha": 0.6 * fading(len(x), 2000)}),
+        (flagged & beyond, "Flagged", "flagged", diamond | {"markeredgewidth": 0.3}),
+        (flagged & ~beyond, "Flagged by another rule", "flagged-elsewhere", hollow),
+    ]
+    for rows, label, gid, look in layers:
+        if rows.any():
+            ax.plot(x[rows], y[rows], ls="none", label=label, gid=gid, rasterized=not few, **look)
+    worst = verdict.worst_first
+    worst = worst[np.argsort(~beyond[worst], kind="stable")]
+    spots = [[(x[k], y[k], True), (x[k], y[k], False)] for k in worst[:MAX_NAMES]]
+    write_names(ax, names[worst[:MAX_NAMES]], spots, avoid=np.column_stack([x, y])[worst])

@@ -1,0 +1,77 @@
+"""Pictures as SVG in data URIs, each within a budget of bytes."""
+
+import base64
+import io
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fdkit.plot.axes import divide, finish, panels
+from fdkit.plot.style import INK
+
+MAX_PANELS = 12
+WIDE, NARROW = 10.0, 4.9  # inches
+
+_STYLE = {
+    # The browser sets the text, so names in any script show, and the same run gives the same page.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "fdkit",
+    "font.sans-serif": ["Arial", "Liberation Sans", "Helvetica", "DejaVu Sans"],
+    "font.size": 11.5,
+    "text.color": INK,
+    "axes.labelcolor": INK,
+    "axes.labelsize": "small",
+    "axes.formatter.useoffset": False,
+    "date.converter": "concise",
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+}
+_DPI = 170.0
+
+
+@contextmanager
+def report_style() -> Iterator[None]:
+    """Draw without the user's matplotlib settings, and leave them as they were."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        yield
+
+
+def canvas(width: float, height: float, count: int = 1) -> list[Axes]:
+    """The panels of a new figure; `height` is that of a figure with one."""
+    columns = 2 if count == 4 else min(count, 3)
+    if count > 1:
+        height = math.ceil(count / columns) * (3.1 if columns == 2 else 2.6) + 0.4
+    return panels(divide(Figure((width, height), layout="constrained"), count, columns), count)
+
+
+def image(found: list[Axes], budget: int, legend: bool = True) -> str:
+    """The figure of these panels. Past `budget` bytes its curves become ever coarser pixels."""
+    if legend:
+        finish(found)
+    figure = found[0].figure.figure
+    dpi = _DPI
+    svg = _svg(figure, dpi)
+    while len(svg) > budget and dpi > 20:
+        marks = [mark for ax in found for mark in (*ax.collections, *ax.lines)]
+        if all(mark.get_rasterized() for mark in marks):
+            dpi *= min(0.8, math.sqrt(budget / len(svg)))
+        for mark in marks:
+            mark.set_rasterized(True)
+        svg = _svg(figure, dpi)
+    return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _svg(figure: Figure, dpi: float) -> bytes:
+    # Laid out once and then frozen, since saving would otherwise draw everything twice.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format="svg", dpi=dpi, metadata={"Date": None, "Creator": None})
+    return buffer.getvalue()

@@ -1,0 +1,95 @@
+"""Plain words for readers who know no statistics."""
+
+import math
+from typing import Any
+
+from fd_core.arrays import FloatArray
+
+_KINDS = {
+    "amplitude": "Swings more, or less, than usual",
+    "depth": "Keeps to the edge of the others",
+    "joint": "Its measurements do not fit each other",
+    "magnitude-shape": "Unusual level or shape",
+    "rough": "More jagged than usual",
+    "shape": "Unusual shape",
+    "smooth": "Smoother than usual",
+    "stuck": "Stuck at one value",
+    "timing": "Early or late",
+    "jump": "A sudden jump",
+    "": "Unlike the others",
+}
+_ABOVE_OR_BELOW = {
+    "level": ("Unusually high", "Unusually low"),
+    "magnitude": ("Unusually high", "Unusually low"),
+    "spike": ("A brief spike", "A brief dip"),
+}
+
+
+def plain_kind(kind: str, above: bool) -> str:
+    """What is odd about a curve. A plugin's own kind stays as it is.
+
+    Examples
+    --------
+    >>> plain_kind("magnitude", above=False), plain_kind("wobble", above=False)
+    ('Unusually low', 'wobble')
+    """
+    return _ABOVE_OR_BELOW[kind][not above] if kind in _ABOVE_OR_BELOW else _KINDS.get(kind, kind)
+
+
+def percent(share: float) -> str:
+    """A share that never rounds to none or to all, unless it is.
+
+    Examples
+    --------
+    >>> percent(0.25), percent(0.0004), percent(0.9999)
+    ('25%', '0.04%', 'over 99%')
+    """
+    if 0.99 < share < 1:
+        return "over 99%"
+    return f"{100 * share:.2g}%" if 0 < share < 0.1 else f"{share:.0%}"
+
+
+def standing(value: float, usual: FloatArray, others: str) -> str:
+    """Where a value lies among the `usual` ones at its point.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> standing(3.5, np.array([1.0, 2, 3, 4]), "ordinary days")
+    'higher than 75% of the ordinary days'
+    """
+    if len(usual) < 2:
+        return ""
+    below, above = float((usual < value).mean()), float((usual > value).mean())
+    word, share = ("higher", below) if below >= above else ("lower", above)
+    if share == 1:
+        return f"{word} than all {len(usual):,} {others}"
+    return f"{word} than {percent(share)} of the {others}" if share >= 0.75 else ""
+
+
+def rarity(p_value: float, noun: str) -> str:
+    """A p-value as odds, rounded so as not to overstate them.
+
+    Examples
+    --------
+    >>> rarity(0.0031, "day")
+    'At most about 1 ordinary day in 300 looks this odd.'
+    """
+    if not p_value <= 0.5:
+        return ""
+    odds = 1 / max(p_value, 1e-6) + 1e-6
+    unit = 10 ** int(math.log10(odds))
+    return f"At most about 1 ordinary {noun} in {int(odds / unit) * unit:,} looks this odd."
+
+
+def caveat(detector: Any, noun: str) -> str:
+    """What a reader must know of how the line was drawn."""
+    rule = getattr(detector, "contamination", None)
+    if isinstance(rule, float):
+        return (
+            f"The run was told to draw the line at the oddest {percent(rule)}, so it flags some "
+            f"{noun}s even if nothing is wrong."
+        )
+    if rule == "auto" and hasattr(detector, "p_values") and hasattr(detector, "alpha"):
+        return f"Up to about {percent(detector.alpha)} of ordinary {noun}s get flagged by chance."
+    return ""
