@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
 from fdkit.plot.style import FAINT, LITERAL, MUTED, short
@@ -106,7 +105,6 @@ def finish(found: Sequence[Axes]) -> Panels:
     else:
         # The figure is the user's. "best" would test every vertex of every curve.
         legend = found[0].legend(entries.values(), entries, loc="upper left", **look)
-    for handle in legend.legend_handles if legend else []:
-        if isinstance(handle, Line2D):
-            handle.set_alpha(1)
+    for line in legend.get_lines() if legend else []:
+        line.set_alpha(1)
     return found[0] if len(found) == 1 else np.array(found, dtype=object)

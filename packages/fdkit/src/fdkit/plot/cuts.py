@@ -93,7 +93,7 @@ def draw_strip(
     """A value for each row number or date, and the fence at `cut`."""
     if rows.dtype.kind == "M":
         ax.xaxis_date()
-        rows = ax.convert_xunits(rows)
+        rows = ax.convert_xunits(rows)  # type: ignore[no-untyped-call]
     else:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if np.isfinite(cut):

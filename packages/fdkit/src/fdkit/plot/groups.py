@@ -11,13 +11,18 @@ from fd_core.arrays import FloatArray, IntArray
 from fdkit.plot.axes import Panels, Target, finish, panels
 from fdkit.plot.marks import VECTOR_VERTICES, Bands, at_most, band, bundle, fading
 from fdkit.plot.sample import Sample
-from fdkit.plot.style import FLAGGED, MUTED, TYPICAL, cluster_look, short
+from fdkit.plot.style import FLAGGED, MUTED, TYPICAL, cluster_look
 from fdkit.plot.verdict import input_for
 
 # Up to this many curves are drawn one by one; of more, each cluster's band.
 _FEW = 500
 _MAX_LEGEND = 16
-_CRITERIA = {"silhouette": "Silhouette", "calinskiharabasz": "Calinski–Harabasz", "bic": "BIC"}
+_CRITERIA = {
+    "silhouette": "Silhouette (higher is better)",
+    "calinski_harabasz": "Calinski–Harabasz (higher is better)",
+    "bic": "BIC (lower is better)",
+    "icl": "ICL (lower is better)",
+}
 
 
 def clusters(
@@ -132,8 +137,6 @@ def choice(result: Any, *, ax: Axes | None = None) -> Axes:
     else:
         panel.axvline(best, color=FLAGGED, linestyle="dashed", label=f"Chosen: {best}", gid="best")
     panel.xaxis.set_major_locator(MaxNLocator(integer=True))
-    name = _CRITERIA.get("".join(filter(str.isalpha, result.criterion)), short(result.criterion))
-    better = "lower" if name == "BIC" else "higher"
-    panel.set(xlabel="Number of clusters", ylabel=f"{name} ({better} is better)")
+    panel.set(xlabel="Number of clusters", ylabel=_CRITERIA.get(result.criterion, result.criterion))
     finish([panel])
     return panel
