@@ -58,13 +58,13 @@ class Detection(Findings):
     score : ndarray
         Higher for odder curves (minus ``score_samples``); NaN if not judged.
     kind : ndarray of str
-        The strongest kind of outlyingness; empty if not judged, or if the method cannot explain.
+        Of an outlier, the strongest kind of outlyingness; else, or if the method cannot say, empty.
     column, channel : ndarray of int
-        Where the curve departs most, as indices into `analysed`; `column` is −1 if unknown.
+        Where an outlier departs most, as indices into `analysed`; `column` is −1 if unknown.
     observed, typical : ndarray
         The value of `analysed` there, and that of a typical curve; NaN if unknown.
     p_value : ndarray, optional
-        Where the method gives them.
+        With a reference: the share of clean curves that look at least as odd.
     estimators : mapping of str to estimator
         The fitted detector of each group; the one key is "" without groups. A plugin's need not
         derive from `BaseDetector`.
@@ -89,8 +89,7 @@ class Detection(Findings):
     @property
     def status(self) -> TextArray:
         """Of each curve: "outlier", "normal" or "not judged"."""
-        words = np.array([NOT_JUDGED, NORMAL, OUTLIER], dtype=object)
-        return words[self.judged.astype(np.intp) + self.flagged]
+        return statuses(self.judged, self.flagged)
 
     @property
     def where(self) -> TextArray:
@@ -154,6 +153,10 @@ class Clustering(Findings):
         """The rows of a cluster, the most typical first."""
         rows = np.flatnonzero(self.cluster == cluster)
         return rows[np.argsort(self.distance[rows], kind="stable")]
+
+
+def statuses(judged: BoolArray, flagged: BoolArray) -> TextArray:
+    return np.array([NOT_JUDGED, NORMAL, OUTLIER], dtype=object)[judged.astype(np.intp) + flagged]
 
 
 def told_apart(first: float, second: float) -> tuple[str, str]:

@@ -159,7 +159,7 @@ def _rhythm(
         if np.count_nonzero(changes) > len(times) / 3:
             raise InputError(
                 "Many stamps repeat with different values. If the log holds several series, name "
-                "their column with --id; to average them, pass --step. Or is the clock time missing?"
+                "their column with --id; to average them, pass --step. Or is the clock absent?"
             )
     if like is None or like.step is None:
         return rhythm_of(times, intervals, parse_step(options.step) if options.step else None)

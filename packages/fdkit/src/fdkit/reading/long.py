@@ -97,7 +97,7 @@ def _times(sheet: Sheet, column: int, options: Options) -> tuple[FloatArray, Lab
 
 
 def _common_grid(owner: IntArray, times: FloatArray, n_points: int) -> FloatArray:
-    """Even steps over the range that curves usually cover, so that a stray time cannot stretch it."""
+    """Even steps over the range that curves usually cover, which a stray time cannot stretch."""
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
     first, last = times[starts], times[np.append(starts[1:], len(times)) - 1]
     start, end = np.quantile(first, 0.1), np.quantile(last, 0.9)

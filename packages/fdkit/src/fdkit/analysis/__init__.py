@@ -1,0 +1,1 @@
+"""From a table of curves to findings, by any registered method."""

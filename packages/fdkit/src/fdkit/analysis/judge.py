@@ -1,0 +1,145 @@
+"""Fit one detector and judge curves by it, whether or not it derives from `BaseDetector`."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray
+from fd_core.contamination import cut_rule, offset_for
+from fd_core.detector import BaseDetector
+from fdkit.analysis.recipe import Recipe
+
+DEFAULT_ALPHA = 0.01
+_FOLDS = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`score` is higher for odder curves."""
+
+    estimator: Any
+    flagged: BoolArray
+    score: FloatArray
+    p_value: FloatArray | None = None
+
+
+@dataclass(frozen=True)
+class Judge:
+    """`threshold` is a share, a thresholder, or None for the method's own fence."""
+
+    recipe: Recipe
+    grid: FloatArray
+    threshold: Any = None
+    alpha: float | None = None
+
+    @property
+    def min_curves(self) -> int:
+        return int(getattr(self.recipe.type, "min_curves", 2))
+
+    @property
+    def is_ours(self) -> bool:
+        return issubclass(self.recipe.type, BaseDetector)
+
+    def detector(self, **offered: Any) -> Any:
+        if self.is_ours:
+            offered["contamination"] = "auto" if self.threshold is None else self.threshold
+        return self.recipe.make(argvals=self.grid, **offered)
+
+    def in_sample(self) -> Any:
+        """The detector for curves that are judged against each other."""
+        if self.alpha is None:
+            return self.detector()
+        if not self.recipe.takes("alpha"):
+            raise ValueError(
+                f"{self.recipe.name} has no false-alarm rate of its own, so --alpha needs "
+                "--reference. Or use --threshold."
+            )
+        return self.detector(alpha=self.alpha)
+
+    def among(self, X: FloatArray) -> Verdict:
+        """Judge the curves against each other."""
+        detector, X = self.in_sample(), self.recipe.shaped(X)
+        flagged = self._flags(detector.fit_predict(X))
+        if self.is_ours:
+            return Verdict(detector, flagged, -detector.training_.score)
+        factor = getattr(detector, "negative_outlier_factor_", None)
+        score = _oddness(detector, X) if factor is None else -factor
+        if self.threshold is not None:
+            flagged = score > self._cut(score, flagged)
+        return Verdict(detector, flagged, score)
+
+    def against(self, reference: FloatArray, X: FloatArray, whose: str) -> Verdict:
+        """Judge the curves against clean ones, with a p-value each."""
+        reference, X = self.recipe.shaped(reference), self.recipe.shaped(X)
+        if hasattr(self.recipe.type, "p_values"):
+            alpha = self.recipe.settings.get("alpha", self.alpha or DEFAULT_ALPHA)
+            if self.threshold is None and isinstance(alpha, float):
+                _check_length(len(reference), alpha, whose)
+            detector = self.detector(novelty=True, alpha=alpha).fit(reference)
+            flagged = self._flags(detector.predict(X))
+            return Verdict(detector, flagged, _oddness(detector, X), detector.p_values(X))
+        if self.alpha is not None:
+            _check_length(len(reference), self.alpha, whose)
+        detector = self.detector(novelty=True).fit(reference)
+        if not hasattr(detector, "predict"):
+            raise ValueError(f"{self.recipe.name} cannot judge new curves: drop --reference.")
+        flagged, score = self._flags(detector.predict(X)), _oddness(detector, X)
+        held_out = self._held_out(reference)
+        if np.isnan(held_out).any():
+            if self.alpha is not None or (self.threshold is not None and not self.is_ours):
+                raise ValueError(f"{self.recipe.name} gives no scores to set a cut on.")
+            return Verdict(detector, flagged, score)
+        p_value = (1 + len(held_out) - held_out.searchsorted(score)) / (len(held_out) + 1)
+        if self.alpha is not None:
+            cut = held_out[-_allowed(len(held_out), self.alpha)]
+            flagged = score > cut
+            if self.is_ours:
+                detector.offset_ = -cut
+        elif self.threshold is not None and not self.is_ours:
+            own = self._flags(detector.predict(reference))
+            flagged = score > self._cut(_oddness(detector, reference), own)
+        return Verdict(detector, flagged, score, p_value)
+
+    def _held_out(self, reference: FloatArray) -> FloatArray:
+        """Sorted scores of the reference curves, each from a fit that never saw it."""
+        scores = np.full(len(reference), np.nan)
+        folds = np.arange(len(reference)) % _FOLDS
+        if np.count_nonzero(folds) >= self.min_curves:
+            for fold in np.unique(folds):
+                detector = self.detector(novelty=True).fit(reference[folds != fold])
+                scores[folds == fold] = _oddness(detector, reference[folds == fold])
+        return np.sort(scores)
+
+    def _flags(self, labels: Any) -> BoolArray:
+        if not np.isin(labels, (-1, 1)).all():
+            raise ValueError(f"{self.recipe.name} must label outliers −1 and the other curves +1.")
+        return np.asarray(np.equal(labels, -1), dtype=bool)
+
+    def _cut(self, score: FloatArray, own_flags: BoolArray) -> float:
+        if np.isnan(score).any():
+            raise ValueError(f"{self.recipe.name} gives no scores to set a cut on.")
+        own_fence = -float(score[~own_flags].max(initial=score.min()))
+        return -offset_for(cut_rule(self.threshold), -score, own_fence)
+
+
+def _oddness(detector: Any, X: FloatArray) -> FloatArray:
+    for name in ("score_samples", "decision_function"):
+        if hasattr(detector, name):
+            return -np.asarray(getattr(detector, name)(X), dtype=np.float64)
+    return np.full(len(X), np.nan)
+
+
+def _allowed(n_curves: int, alpha: float) -> int:
+    """How many of the n + 1 ranks that a new curve may take have a p-value within `alpha`."""
+    return math.floor(alpha * (n_curves + 1) + 1e-9)
+
+
+def _check_length(n_curves: int, alpha: float, whose: str) -> None:
+    if alpha > 0 and not _allowed(n_curves, alpha):
+        raise ValueError(
+            f"--alpha {alpha:g} takes at least {math.ceil(1 / alpha - 1 - 1e-9)} reference curves, "
+            f"and {whose} has {n_curves}. Add curves, or pass --alpha "
+            f"{math.ceil(1000 / (n_curves + 1)) / 1000:g} or more."
+        )

@@ -1,0 +1,49 @@
+"""The command line. Nothing here imports a numerical library until a command needs it."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from fdkit.cli.cluster import cluster
+from fdkit.cli.detect import detect
+from fdkit.cli.methods import methods
+from fdkit.cli.terminal import inert
+from fdkit.cli.threshold import threshold
+
+USER_ERROR, INTERRUPTED = 2, 130
+
+
+@click.group(
+    commands=[detect, cluster, threshold, methods],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="fdkit")
+def commands() -> None:
+    """Find the odd curves and the groups in functional data.
+
+    \b
+    fdkit detect curves.csv
+    fdkit detect log.csv --period day --report days.html
+    fdkit cluster spectra.csv --derivative 2
+    """
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command. A user's mistake ends in a line or two and exit code 2."""
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    try:
+        sys.exit(commands.main(words or ["--help"], "fdkit", standalone_mode=False, obj=words) or 0)
+    except click.Abort:
+        sys.exit(INTERRUPTED)
+    except click.ClickException as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except MemoryError:
+        message = "There is not enough memory for these curves."
+    except (ValueError, ImportError) as error:
+        message = str(error)
+    click.echo(f"Error: {inert(' '.join(message.splitlines()))}", err=True)
+    sys.exit(USER_ERROR)

@@ -1,0 +1,57 @@
+"""``fdkit methods``."""
+
+import inspect
+
+import click
+
+from fd_core.registry import available, lookup, resolve
+from fdkit.cli.terminal import noting_warnings, say, show_notes, show_table
+
+
+@click.command()
+@click.argument("name", required=False)
+def methods(name: str | None) -> None:
+    """List the methods, or show the parameters of one."""
+    with noting_warnings() as notes:
+        try:
+            if name is None:
+                rows = [(m.name, m.kind, m.distribution, m.summary) for m in available()]
+                show_table(["name", "kind", "from", "summary"], rows)
+            else:
+                _describe(name)
+        finally:
+            show_notes(notes)
+
+
+def _describe(name: str) -> None:
+    method, estimator = lookup(name), resolve(name)
+    say(f"{method.name}: {method.kind} from {method.distribution} ({estimator.__name__})")
+    say(method.summary)
+    parameters = inspect.signature(estimator).parameters.values()
+    if not parameters:
+        say("It has no parameters.")
+        return
+    meanings = _meanings(estimator)
+    rows = [
+        (p.name, "" if p.default is p.empty else repr(p.default), meanings.get(p.name, ""))
+        for p in parameters
+    ]
+    show_table(["parameter", "default in Python", "meaning"], rows)
+    say()
+    say("Set one with --set NAME=VALUE.")
+
+
+def _meanings(estimator: type) -> dict[str, str]:
+    """What the numpydoc docstrings of a class and its bases say of each parameter."""
+    found: dict[str, str] = {}
+    for cls in reversed(estimator.__mro__):
+        text = inspect.cleandoc(cls.__doc__ or "").partition("Parameters\n----------\n")[2]
+        names: list[str] = []
+        for line in text.partition("\n---")[0].splitlines():
+            if line[:1].strip():
+                heading, _, form = line.partition(":")
+                names = [name.strip() for name in heading.split(",")]
+                found |= dict.fromkeys(names, f"({form.strip()})" if form else "")
+            else:
+                found |= {name: f"{found[name]} {line.strip()}".strip() for name in names}
+    return found

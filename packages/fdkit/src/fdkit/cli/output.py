@@ -1,0 +1,131 @@
+"""Where results go. A file appears whole or not at all, and never in place of an input."""
+
+import os
+import re
+import secrets
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+
+import click
+
+from fdkit.cli.terminal import inert, say, show_notes
+
+Columns = Mapping[str, Any]
+
+_BY_SUFFIX = {".csv": "csv", ".txt": "csv", "": "csv", ".json": "json", ".parquet": "parquet"}
+# Where a spreadsheet, whatever its separator, may start a cell that it would run as a formula.
+_FORMULA = re.compile(r'(^|[;\t\r\n])(?![-+]?[\d.]+$)(?=[\s"]*[-=+@])')
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`form` is that of `file` or, without one, of standard output."""
+
+    file: Path | None
+    form: str
+    report: Path | None = None
+
+    @classmethod
+    def checked(
+        cls, output: Path | None, form: str | None, report: Path | None, *inputs: str | None
+    ) -> Self:
+        """Refuse, before any work, what could not be written or must not be."""
+        if str(report) == "-":
+            raise ValueError("--report needs the name of a file.")
+        if str(output) == "-":
+            output, form = None, form or "csv"
+        if output and form in (None, "table"):
+            form = _BY_SUFFIX.get(output.suffix.lower())
+            if form is None:
+                raise ValueError(f"{output}: end the name in .csv, .json or .parquet.")
+        if output and report and output.resolve() == report.resolve():
+            raise ValueError(f"{output}: -o and --report need different files.")
+        for target in filter(None, (output, report)):
+            if not target.resolve().parent.is_dir():
+                raise ValueError(f"{target}: there is no folder {target.parent}.")
+            if any(_is_input(target, source) for source in filter(None, inputs)):
+                raise ValueError(f"{target} is, or is inside, the input. Write somewhere else.")
+        return cls(output, form or "table", report)
+
+    def deliver(
+        self,
+        headline: str,
+        show: Callable[[], None],
+        columns: Callable[[], Columns],
+        notes: Iterable[str],
+        page: str | None = None,
+    ) -> None:
+        """Write the files, then print the data or, for people, the headline and the table."""
+        with ExitStack() as files:
+            if self.file:
+                files.enter_context(atomically(self.file)).write(encoded(columns(), self.form))
+            if self.report and page is not None:
+                files.enter_context(atomically(self.report)).write(page.encode(errors="replace"))
+        if self.file or self.form == "table":
+            say(headline)
+            show()
+        else:
+            data = encoded(columns(), self.form)
+            if sys.stdout.isatty():
+                data = "\n".join(map(inert, data.decode().split("\n"))).encode()
+            click.echo(data, nl=False)
+            say(headline, err=True)
+        show_notes(notes)
+
+
+def _is_input(target: Path, source: str) -> bool:
+    if source != "-" and Path(source).is_dir():
+        return target.resolve().is_relative_to(Path(source).resolve())
+    with suppress(OSError, ValueError):
+        read = os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat()
+        return target.is_file() and os.path.samestat(read, target.stat())
+    return False
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is complete and on the disk."""
+    target = path.resolve()
+    draft = target.with_name(f".{secrets.token_hex(6)}.part")
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device must stay what it is
+            with path.open("wb") as file:
+                yield file
+            return
+        with draft.open("xb") as file:
+            if target.exists():
+                shutil.copymode(target, draft)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(draft)):
+            raise
+        raise OSError(error.errno, f"not written ({error.strerror})", str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def encoded(columns: Columns, form: str) -> bytes:
+    import json
+
+    import pandas as pd
+
+    frame = pd.DataFrame(columns)
+    if form == "parquet":
+        return bytes(frame.to_parquet(index=False))
+    if form == "json":
+        records = frame.astype(object).where(frame.notna(), None).to_dict("records")
+        return ("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n").encode()
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].str.replace(_FORMULA, r"\1'", regex=True)
+    # With CRLF as the line end, the writer quotes a cell that holds either character.
+    end = "\r\n" if frame.select_dtypes(exclude="number").stack().str.contains("\r").any() else "\n"
+    return str(frame.to_csv(index=False, lineterminator=end)).encode()

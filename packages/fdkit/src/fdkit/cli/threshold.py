@@ -1,0 +1,74 @@
+"""``fdkit threshold``."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fdkit.cli import options
+from fdkit.cli.output import Destination
+from fdkit.cli.terminal import MOST_ROWS, noting_warnings, show_rest, show_table
+from fdkit.reading.options import Options
+from fdkit.wording import counted
+
+
+@click.command()
+@click.argument("file", type=options.SOURCE)
+@options.method_options("thresholder", "chau")
+@click.option("--id", metavar="COL", help="The column of names.")
+@click.option("--value", multiple=True, metavar="COL", help="A column of scores; by default all.")
+@options.output_options
+@options.file_options
+def threshold(
+    file: str,
+    method: str,
+    settings: tuple[tuple[str, Any], ...],
+    value: tuple[str, ...],
+    output: Path | None,
+    form: str | None,
+    **layout: Any,
+) -> None:
+    """Find the cut in a column of outlier scores, or in several.
+
+    Higher scores are odder. Several columns are scaled and combined into one.
+    """
+    destination = Destination.checked(output, form, None, file)
+    with noting_warnings() as warned:
+        import numpy as np
+
+        from fdkit.analysis.recipe import Recipe
+        from fdkit.findings import statuses
+        from fdkit.reading.scores import read_scores
+
+        recipe = Recipe.of(method, "thresholder", dict(settings))
+        scores = read_scores(file, Options(**layout), value)
+        judged = ~np.isnan(scores.values).any(axis=1)
+        if not judged.any():
+            raise ValueError(f"{scores.source}: no row has all its scores.")
+        single = scores.values.shape[1] == 1
+        known = scores.values[judged, 0] if single else scores.values[judged]
+        rule = recipe.make()
+        rule.fit(known)
+        flagged, score = np.zeros(len(judged), dtype=bool), np.full(len(judged), np.nan)
+        flagged[judged] = np.equal(
+            rule.labels_ if hasattr(rule, "labels_") else rule.predict(known), 1
+        )
+        score[judged] = known if single else getattr(rule, "dscores_", np.nan)
+    cut = getattr(rule, "threshold_" if single else "thresh_", None)
+    at = f", cut at {cut:.6g}" if cut is not None and flagged.any() else ""
+    left = f" {np.sum(~judged):,} not judged, as a score is missing." if not judged.all() else ""
+    among = f"{counted(flagged.sum(), 'outlier')} among {counted(judged.sum(), 'score')}"
+    rows = np.flatnonzero(flagged)
+    worst = rows[np.argsort(-score[rows], kind="stable")[:MOST_ROWS]]
+
+    def show() -> None:
+        if len(worst):
+            show_table(["id", "score"], [(scores.names[row], f"{score[row]:.6g}") for row in worst])
+            show_rest(len(rows))
+
+    destination.deliver(
+        f"{among} ({recipe.name}{at}).{left}",
+        show,
+        lambda: {"id": scores.names, "status": statuses(judged, flagged), "score": score},
+        [*scores.notes, *warned],
+    )
