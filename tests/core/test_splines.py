@@ -18,3 +18,8 @@ def test_four_functions_are_the_bernstein_cubics():
     t = np.linspace(0, 1, 9)
     expected = np.stack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3], axis=1)
     np.testing.assert_allclose(bspline_basis(Grid.of(t, 9), 4), expected, atol=1e-15)
+
+
+@pytest.mark.parametrize("nbasis", [150, 280, 300])
+def test_basis_stays_well_conditioned_up_to_one_function_a_point(nbasis):
+    assert np.linalg.cond(bspline_basis(Grid.of(None, 300), nbasis)) < 20

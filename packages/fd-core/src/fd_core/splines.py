@@ -19,8 +19,11 @@ def bsplines(grid: Grid, nbasis: int, degree: int = 3) -> BSpline:
     nbasis = min(nbasis, len(points))
     degree = min(degree, nbasis - 1)
     # As many grid points lie between any two knots, so no function falls into a gap of the grid.
-    ranks = np.linspace(0, len(points) - 1, nbasis - degree + 1)
-    inner = np.interp(ranks[1:-1], np.arange(len(points)), points)
+    # The two ends hold more functions, and stay wide enough to tell those apart.
+    last = len(points) - 1
+    end = max(last / (nbasis - degree), (degree + 1) / 2)
+    ranks = np.linspace(end, last - end, nbasis - degree - 1)
+    inner = np.interp(ranks, np.arange(len(points)), points)
     knots = np.concatenate([np.zeros(degree + 1), inner, np.ones(degree + 1)])
     return BSpline.construct_fast(knots, np.eye(nbasis), degree)
 
