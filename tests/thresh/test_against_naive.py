@@ -51,7 +51,9 @@ def assert_same_cut(name, parameters, scores):
     if expected is None:
         assert rule.thresh_ == 1 + 2**-52
     else:
-        assert rule.thresh_ == pytest.approx(expected, rel=1e-9, abs=1e-14 * (name == 'moll'))
+        assert rule.thresh_ == pytest.approx(
+            expected, rel=1e-9, abs=1e-14 if name == "moll" else 1e-300
+        )
 
 
 @pytest.mark.parametrize(("name", "parameters"), SETTINGS, ids=str)

@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from . import depth as depth
+from . import preprocessing as preprocessing
 from .detector import BaseDetector as BaseDetector
 from .explanation import Explanation as Explanation
 from .explanation import Explanations as Explanations
