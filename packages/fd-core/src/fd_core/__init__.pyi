@@ -1,6 +1,7 @@
 from . import datasets as datasets
 from . import depth as depth
 from . import preprocessing as preprocessing
+from . import testing as testing
 from .detector import BaseDetector as BaseDetector
 from .explanation import Explanation as Explanation
 from .explanation import Explanations as Explanations

@@ -88,10 +88,13 @@ def _declared(entry: EntryPoint, source: str) -> Iterator[Method]:
     manager.check_pending()
     if not manager.hook.fdkit_methods.get_hookimpls():
         raise ValueError(f"{entry.value} has no function fdkit_methods marked with @hookimpl")
-    for methods in manager.hook.fdkit_methods():
+    # pluggy drops the result of a hook that forgets to return.
+    for methods in manager.hook.fdkit_methods() or [None]:
+        if not isinstance(methods, list | tuple) or not all(isinstance(m, Method) for m in methods):
+            raise TypeError(f"fdkit_methods must return a list of Method records, not {methods!r}")
         for method in methods:
-            if not isinstance(method, Method) or not isinstance(method.name, str):
-                raise TypeError(f"fdkit_methods must return Method records, not {method!r}")
+            if not all(isinstance(value, str) for value in vars(method).values()):
+                raise TypeError(f'fields must be strings, the target as "module:Class": {method}')
             yield replace(method, distribution=source)
 
 
@@ -128,6 +131,8 @@ def available(kind: str | None = None) -> list[Method]:
 
 def lookup(name: str, kind: str | None = None) -> Method:
     """The record of a method, without importing it. `kind`, if given, must match."""
+    if not isinstance(name, str):
+        raise ValueError(f"The name of a method must be a string; got {name!r}.")
     key = _key(name)
     if method := _methods().get(key):
         if kind in (None, method.kind):

@@ -14,7 +14,7 @@ from fd_core.arrays import FloatArray
 def as_scores(scores: ArrayLike) -> FloatArray:
     """`scores` as float64 of shape (n,), or (n, d) with d > 1; not yet known to be finite."""
     if isinstance(scores, np.ma.MaskedArray):
-        scores = scores.astype(np.float64).filled(np.nan)
+        scores = np.ma.filled(scores.astype(np.float64), np.nan)
     values: FloatArray
     # scikit-learn's check takes longer than most rules, so plain arrays skip it.
     if type(scores) is np.ndarray and scores.dtype.kind in "fiub":

@@ -123,11 +123,6 @@ class BaseThresholder(BaseEstimator):
             )
         return self
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.one_d_array = True
-        return tags
-
 
 def _columns_of(scores: object) -> list[Any]:
     return list(getattr(scores, "columns", ()))

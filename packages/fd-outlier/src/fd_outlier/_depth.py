@@ -1,7 +1,7 @@
 """Plain depth as a score."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -57,6 +57,8 @@ class DepthDetector(BaseDetector):
     >>> DepthDetector().fit([[0], [1], [1], [2]]).score_samples([[1], [9]])
     array([1., 0.])
     """
+
+    contract_exceptions: ClassVar = {"farther_is_worse": "Depth sees ranks alone."}
 
     def __init__(
         self,

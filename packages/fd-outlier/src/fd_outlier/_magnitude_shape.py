@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -59,6 +60,7 @@ class MagnitudeShapeDetector(BaseDetector):
     """
 
     samples_reference = False
+    contract_exceptions: ClassVar = {"scale": "The score adds terms of different units."}
 
     def freeze_channel(self, curves: Curves) -> MagnitudeShape:
         return MagnitudeShape(curves)

@@ -1,7 +1,7 @@
 """Massive unsupervised outlier detection (Azcorra et al. 2018)."""
 
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -76,6 +76,7 @@ class MUODDetector(BaseDetector):
 
     min_points = 2
     samples_reference = False
+    contract_exceptions: ClassVar = {"offset": "The magnitude is an intercept."}
 
     def __init__(
         self, *, contamination: Any = 0.1, argvals: ArrayLike | None = None, factor: float = 1.5

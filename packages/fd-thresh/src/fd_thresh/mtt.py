@@ -43,8 +43,8 @@ def _first_to_pass(deviates: FloatArray, n: int, alpha: float) -> int:
         sizes = n - np.arange(start, stop, dtype=np.float64)
         # The smallest sample has the highest point of t, so steps above its tau are significant.
         bounds = thompson_tau(sizes, student_point(n - stop + 1, alpha))
-        for step in start + np.flatnonzero(deviates[start:stop] <= bounds):
+        for step in map(int, start + np.flatnonzero(deviates[start:stop] <= bounds)):
             if deviates[step] <= thompson_tau(n - step, student_point(n - step, alpha)):
-                return int(step)
+                return step
         start = stop
     return len(deviates)

@@ -27,7 +27,7 @@ class TAIL(BaseThresholder):
     """Fit a shifted lognormal to the lower 60% of the scores, and flag beyond its three sigmas.
 
     The cut is at most three standard deviations above the mean. Few clean scores are flagged, but
-    outliers are missed once they make up a tenth of the data.
+    outliers are missed more often the larger their share.
 
     Examples
     --------
