@@ -17,7 +17,7 @@ def office(rng, start, n_days):
     stamps = pd.date_range(start, periods=24 * n_days, freq="h", name="timestamp")
     hour = stamps.hour.to_numpy()
     working = 30 * bump(hour, 10, 2) + 26 * bump(hour, 15, 2)
-    pattern = np.where(stamps.dayofweek < 5, working, 4 * bump(hour, 13, 4))
+    pattern = np.where(stamps.day_of_week < 5, working, 4 * bump(hour, 13, 4))
     busy, base = rng.normal([[1], [12]], [[0.06], [0.6]], (2, n_days)).repeat(24, axis=1)
     return pd.Series(base + busy * pattern + rng.normal(0, 0.7, len(hour)), stamps, name="kW")
 

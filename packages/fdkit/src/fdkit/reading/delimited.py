@@ -31,6 +31,9 @@ _SEPARATORS = [",", ";", "\t", "|"]
 
 def read_delimited(data: bytes, options: Options) -> Sheet:
     data = _decoded(data, options.encoding).removeprefix("\ufeff").encode()
+    if (at := data.find(b"\0")) >= 0:
+        line = data.count(b"\n", 0, at) + 1
+        raise InputError(f"Line {line} holds a NUL character: the file is damaged, or not text.")
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     lines = list(islice(stream, HEAD_ROWS + (options.skip_rows or 0)))
     check_size(1, max((line.count(mark) for line in lines for mark in _SEPARATORS), default=0) // 2)

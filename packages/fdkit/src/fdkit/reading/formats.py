@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
@@ -108,15 +109,18 @@ def _workbook(data: bytes, options: Options) -> Sheet:
         names = book.sheet_names
         if options.sheet not in (None, *names):
             raise InputError(f"There is no sheet {quoted(options.sheet)}, only {listed(names)}.")
-        name = options.sheet or names[0]
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        # A cover sheet of a line or two is passed over.
+        sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else names)
+        first = next(sheets)
+        sheet = next((s for s in chain([first], sheets) if s.height > 2 or s.width > 2), first)
+        cells = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"Cannot read the workbook ({error}).") from None
     rows = [list(map(_typed, row)) for row in cells]
     start = title_rows(rows[:HEAD_ROWS], options)
     notes = title_note(rows[:start])
     if len(names) > 1 and options.sheet is None:
-        notes.append(f"Read the first sheet of {listed(names)}; --sheet picks another.")
+        notes.append(f"Read {quoted(sheet.name)} of the sheets {listed(names)}; see --sheet.")
     columns = [pa.array(column, pa.string()) for column in zip(*rows[start:], strict=True)]
     return text_sheet(columns, np.arange(start, len(rows)) + 1, "", notes)
 

@@ -41,7 +41,10 @@ def _clocks(labels: Sequence[str]) -> FloatArray:
 
 
 def _numbers(labels: Sequence[str]) -> FloatArray:
-    return np.array([label_number(label) for label in labels])
+    readings = [np.array([label_number(text, mark) for text in labels]) for mark in ("", ".", ",")]
+    known = ~np.isnan(readings[0])
+    # After 990, "1,000" is a thousand: the reading that keeps the order is the right one.
+    return next((found for found in readings if is_ordered(found[known])), readings[0])
 
 
 def _dates(labels: Sequence[str]) -> FloatArray:
@@ -71,7 +74,16 @@ def recognised(labels: Sequence[str], cyclic: bool = True) -> Headings | None:
                 if positions[-1] - positions[0] > cycle and read is _clocks:
                     positions %= cycle
             return Headings(range(known[0], known[-1] + 1), positions)
+        if len(known) >= 0.8 * len(labels) > 0 and read in (_numbers, _clocks):
+            raise odd_heading(labels[known[(np.diff(known) > 1).argmax()] + 1], labels[known[0]])
     return None
+
+
+def odd_heading(label: str, other: str) -> InputError:
+    return InputError(
+        f"{quoted(label)} is not a position on the grid, as {quoted(other)} is. Correct it, or "
+        "remove its values."
+    )
 
 
 def is_ordered(positions: FloatArray) -> bool:

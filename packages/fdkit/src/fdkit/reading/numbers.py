@@ -9,10 +9,8 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.options import InputError
-from fdkit.reading.sheet import Column, Sheet, as_text, joined
+from fdkit.reading.sheet import MISSING, Column, Sheet, as_text, joined
 from fdkit.wording import quoted
-
-MISSING = ("", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "none", "-", "–", "?")
 
 _SPACES = " \u00a0\u202f'\u2019"
 _OTHER = {".": ",", ",": "."}
@@ -37,12 +35,13 @@ def number_share(cells: Sequence[str]) -> float:
     return sum(map(is_number, given)) / len(given) if given else 1.0
 
 
-def label_number(cell: str) -> float:
-    """A heading's number or NaN; a comma in it is a decimal comma."""
-    try:
-        return float(cell.replace(",", ".").replace("−", "-")) if is_number(cell) else np.nan
-    except ValueError:
+def label_number(cell: str, decimal: str = "") -> float:
+    """A heading's number or NaN. Unless `decimal` says which, its last mark is the decimal one."""
+    if not is_number(cell):
         return np.nan
+    mark = decimal or max(".,", key=cell.rfind)
+    plain = re.sub(f"[{_OTHER[mark]}{_SPACES}]", "", cell).replace(",", ".").replace("−", "-")
+    return float(plain.replace(".", "") if plain.count(".") > 1 else plain)
 
 
 def numbers(sheet: Sheet, columns: Sequence[int], decimal: str | None) -> FloatArray:

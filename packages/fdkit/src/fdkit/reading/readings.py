@@ -17,7 +17,17 @@ def coded(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
     """Each row's index into the column's distinct cells, which are in order of appearance."""
     cells = sheet.columns[column]
     distinct = pc.unique(cells)
-    return np.asarray(pc.index_in(cells, distinct), dtype=np.intp), texts(distinct)
+    # Cells that look alike are one, such as those with a no-break space for a space.
+    looks = pc.utf8_normalize(as_text(distinct).fill_null(""), "NFC")
+    looks = pc.replace_substring(looks, "\u00a0", " ")
+    first, merged = np.unique(np.asarray(pc.index_in(looks, looks)), return_inverse=True)
+    return merged[np.asarray(pc.index_in(cells, distinct))], texts(distinct)[first]
+
+
+def unified(sheet: Sheet, column: int) -> TextArray:
+    """A column's cells, with one spelling for those that look alike."""
+    codes, labels = coded(sheet, column)
+    return labels[codes]
 
 
 def with_keys(sheet: Sheet, keys: list[int], values: list[int]) -> Sheet:

@@ -12,7 +12,7 @@ from fdkit.reading.read import blaming
 from fdkit.reading.sheet import Sheet, texts
 from fdkit.reading.table import TextArray
 from fdkit.reading.wide import first_holds_names, holds_words, row_numbers
-from fdkit.wording import listed
+from fdkit.wording import counted, listed
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,13 @@ def _has_header(sheet: Sheet) -> bool:
 def _of_sheet(sheet: Sheet, options: Options, wanted: tuple[str, ...], source: str) -> Scores:
     header = options.header if options.header is not None else sheet.header or _has_header(sheet)
     sheet = sheet.settled(header)
+    if not header and len(sheet.top) == 2 and sheet.separator == "," and not options.separator:
+        cells = [cell.lstrip("-") for cell in sheet.sample(0)] + sheet.sample(1)
+        if all(map(str.isdecimal, cells)):
+            raise InputError(
+                "The commas may be decimal commas or may part two columns. Pass --separator ';' "
+                "if they are decimal commas, else --separator ','."
+            )
     name = sheet.find(options.id) if options.id else 0 if options.names else None
     columns = [sheet.find(column) for column in wanted]
     free = [at for at in range(len(sheet.top)) if at != name and at not in columns]
@@ -67,8 +74,8 @@ def _of_sheet(sheet: Sheet, options: Options, wanted: tuple[str, ...], source: s
     if name is None and options.names is None and len(sheet.top) > 1:
         if 0 in free and 0 not in words and first_holds_names(sheet, [0, 1]):
             name = 0
-        elif words:
-            name = words[0]
+        else:
+            name = next((at for at in words if at == 0 or len(set(sheet.sample(at))) > 1), None)
     rest = [at for at in free if at != name]
     columns = columns or [at for at in rest if at not in words and sheet.sample(at, 1)] or rest
     if not columns:
@@ -77,5 +84,7 @@ def _of_sheet(sheet: Sheet, options: Options, wanted: tuple[str, ...], source: s
     notes = sheet.notes
     if len(columns) > 1:
         notes = (*notes, f"Combined the columns {listed(labels)}; --value picks among them.")
+    if name is None and (empty := sheet.rows[-1] - sheet.rows[1] + 1 - len(sheet)):
+        notes = (*notes, f"The ids pass over {counted(empty, 'empty row')}.")
     names = row_numbers(len(sheet)) if name is None else texts(sheet.columns[name])
     return Scores(numbers(sheet, columns, options.decimal), names, labels, notes, source)

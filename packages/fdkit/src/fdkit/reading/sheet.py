@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import median_high
 from typing import Any, Self, TypeAlias
 
@@ -19,7 +20,8 @@ from fdkit.wording import counted, listed, quoted
 Column: TypeAlias = Any
 
 HEAD_ROWS = 200
-_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average):?")
+MISSING = ("", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "none", "-", "–", "?")
+_SUMMARY = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average):?|```")
 
 
 def as_text(column: Column) -> Column:
@@ -133,19 +135,25 @@ def title_rows(head: Sequence[Sequence[str]], options: Options) -> int:
     start = next(
         at for at in used if extent(head[at]) >= width or len(filled[at]) > max(2, width // 2)
     )
-    # Above a narrow table, "Serial,1234" is as wide as the data: the header is the last row of
-    # words before them.
-    for at in used:
-        words = [not cell.lstrip("+-.")[:1].isdecimal() for cell in filled[at]]
-        if not words[0] or len(words) > 2:
+    # Above a narrow table, "Serial,1234" is as wide as the data and a title may be wider. Then the
+    # header is a row of words that stands apart from what is above, or right before the numbers.
+    for at, below in pairwise(used):
+        if not _is_word(filled[at][0]) or 2 < len(filled[at]) < width:
             break
-        if all(words) and len(words) == width == 2:
-            start = at
+        if at > start and len(filled[at]) == width and all(map(_is_word, filled[at])):
+            apart = not filled[at - 1] or filled[at - 1][0].startswith(("#", "sep=", "```"))
+            before_dates = width == 2 and not _is_word(filled[below][0])
+            if len(filled[start]) > width or (width <= 2 and apart) or before_dates:
+                start = at
     return start
 
 
+def _is_word(cell: str) -> bool:
+    return not cell.lstrip("+-−.,")[:1].isdecimal() and cell.lower() not in MISSING
+
+
 def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: list[str]) -> Sheet:
-    """Text cells without the spaces round them, empty rows and columns, or a row of totals."""
+    """Text cells without the spaces round them, empty rows and columns, units or totals."""
     if not len(rows):
         raise InputError("There is no table in the file.")
     cells = pc.utf8_trim_whitespace(joined(columns))
@@ -160,6 +168,11 @@ def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: lis
     if keep[:last].any() and _SUMMARY.fullmatch(label := columns[0][last].as_py() or ""):
         keep[last] = False
         notes = [*notes, f"Left out row {rows[last]}, {quoted(label)}."]
+    if len(keep) > 2 and keep[:2].all() and len(columns) > 1 and not columns[0][1].is_valid:
+        second = [column[1].as_py() or "" for column in columns]
+        if not any(re.match(r"[-+−.,]*\d", cell) for cell in second):
+            keep[1] = False
+            notes = [*notes, f"Left out row {rows[1]}, which looks like units."]
     if not keep.all():
         mask = pa.array(keep)
         columns, rows = [column.filter(mask) for column in columns], rows[keep]

@@ -7,9 +7,10 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.gaps import completed
-from fdkit.reading.headings import check_grid, is_ordered, recognised
+from fdkit.reading.headings import check_grid, is_ordered, odd_heading, recognised
 from fdkit.reading.numbers import is_number, label_number, number_share, numbers
 from fdkit.reading.options import MIN_POINTS, InputError, Options, check_size
+from fdkit.reading.readings import unified
 from fdkit.reading.sheet import Sheet, texts
 from fdkit.reading.stamps import is_date
 from fdkit.reading.table import CurveTable, TextArray
@@ -74,6 +75,10 @@ def read_wide(sheet: Sheet, options: Options) -> CurveTable:
     labels = [sheet.top[at] for at in points] if header else list(row_numbers(len(points)))
     check_grid(grid, labels)
     notes = list(sheet.notes)
+    for at in others:
+        heading = sheet.top[at]
+        if (not heading or heading[0].isdigit()) and at > 0 and not holds_words(sheet, at):
+            raise odd_heading(heading, labels[0])
     if others:
         notes.append(f"Left out of the curves: {listed([sheet.top[at] for at in others])}.")
     if not header:
@@ -81,6 +86,8 @@ def read_wide(sheet: Sheet, options: Options) -> CurveTable:
     names = row_numbers(len(sheet))
     if name is not None:
         given = texts(sheet.columns[name])
+        for axis in filter(_AXIS_HEADING.fullmatch, [] if header else given):
+            raise InputError(f"{quoted(axis)} looks like the grid: move it before the curves.")
         names = np.where(given == "", "#" + names, given)
     return completed(
         numbers(sheet, points, options.decimal)[:, :, None],
@@ -89,7 +96,7 @@ def read_wide(sheet: Sheet, options: Options) -> CurveTable:
         options.max_missing,
         notes,
         names=names,
-        groups=None if group is None else texts(sheet.columns[group]),
+        groups=None if group is None else unified(sheet, group),
     )
 
 
@@ -124,6 +131,8 @@ def _has_header(sheet: Sheet) -> bool:
     # A row of numbers in order is a grid if its steps are even, or if no curve is like it.
     steps = np.diff(first[~np.isnan(first)])
     typical = np.median(steps)
+    if first[0] - label_number(corner) == typical:
+        steps = np.append(steps, typical)
     if len(steps) >= 3 and np.mean(np.abs(steps - typical) <= 0.01 * abs(typical)) >= 0.8:
         return True
     below = np.array([texts(column[:20]) for column in sheet.columns[1:]]).T

@@ -1,0 +1,86 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from fdkit import InputError
+
+LONG = {"id": "who", "time": "t", "value": "y"}
+
+
+def test_shuffled_rows_give_the_wide_table(read, load_curves):
+    wide = load_curves("elnino")
+    rows = wide.rename_axis("who").reset_index().melt("who", var_name="t", value_name="y")
+    table = read(rows.sample(frac=1, random_state=0).to_csv(index=False), **LONG)
+    assert_array_equal(table, wide.loc[table.names.astype(int)])
+    assert list(table.grid_labels) == list(wide.columns)
+
+
+def own_times(n_curves=12):
+    rng = np.random.default_rng(0)
+    times = [np.r_[0, np.sort(rng.uniform(0, 10, 38)), 10] for _ in range(n_curves)]
+    return pd.concat(
+        pd.DataFrame({"who": f"c{i}", "t": t, "y": i + 2 * t}) for i, t in enumerate(times)
+    )
+
+
+def test_own_sampling_times_are_interpolated(read):
+    table = read(own_times().to_csv(index=False), **LONG)
+    assert_allclose(table.grid, np.linspace(0, 10, 40))
+    assert_allclose(table, np.arange(12)[:, None] + 2 * table.grid, atol=0.8)
+    assert table.judged.all()
+
+
+def test_a_hole_or_an_early_end_is_not_interpolated_away(read):
+    rows = own_times().query("not (who == 'c1' and 3 < t < 7) and not (who == 'c2' and t > 6)")
+    table = read(rows.to_csv(index=False) + "lone,1,1\n", **LONG)
+    assert list(table.names[~table.judged]) == ["c1", "c2", "lone"]
+
+
+def test_channels_groups_and_repeats(read):
+    rows = [f"{who},{t},{t},{10 * t},{kind}\n" for who, kind in ("ax", "by") for t in (1, 2, 3)]
+    text = "who,t,y,z,kind\n" + "".join(rows) + "a,1,3,10,x\n"
+    table = read(text, id="who", time="t", value=["y", "z"], group_by="kind")
+    assert table.values[0].tolist() == [[2, 10], [2, 20], [3, 30]]
+    assert (table.channels, list(table.groups)) == (("y", "z"), ["x", "y"])
+    assert table.notes == ("Averaged 1 reading with another for the same point.",)
+    with pytest.raises(InputError, match="'a' is in both"):
+        read(text + "a,2,2,2,y\n", **LONG, group_by="kind")
+
+
+@pytest.mark.parametrize(
+    ("times", "grid"),
+    [
+        (["9:30", "10:00", "13:00"], [9.5, 10, 13]),
+        (["1970-01-02", "1970-01-03", "1970-01-13"], [1, 2, 12]),
+        (["week 1", "week 2", "week 10"], [1, 2, 10]),
+    ],
+)
+def test_times_of_other_sorts(read, times, grid):
+    table = read("who,t,y\n" + "".join(f"a,{times[i]},{i}\n" for i in (2, 0, 1)), **LONG)
+    assert (list(table.grid), list(table.grid_labels)) == (grid, times)
+    assert table.values.tolist() == [[0, 1, 2]]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("a,early,1\na,late,2\na,noon,3\n", "order of the times"),
+        ("a,1,1\n,2,2\n", "Row 3, column 'who': the cell is empty"),
+        ("a,1,1\na,2,2\na,x,2\n", "Row 4, column 't': 'x'"),
+        ("".join(f"c{t // 5},{t},1\n" for t in range(40)), "different stretches"),
+    ],
+)
+def test_faults_are_named(read, rows, message):
+    with pytest.raises(InputError, match=message):
+        read("who,t,y\n" + rows, **LONG)
+
+
+def test_names_that_look_alike_are_one_curve(read):
+    table = read("who,t,y\né a,1,1\ne\u0301 a,2,2\né\u00a0a,3,3\n", **LONG)
+    assert (list(table.names), table.values.tolist()) == (["é a"], [[1, 2, 3]])
+
+
+def test_an_unknown_column_lists_the_others(read):
+    with pytest.raises(InputError, match=r"no column 'y'\. The columns: 'who', 't', 'v'"):
+        read("who,t,v\na,1,1\n", **LONG)
