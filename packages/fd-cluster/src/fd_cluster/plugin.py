@@ -9,5 +9,7 @@ def fdkit_methods() -> list[Method]:
         Method(name, "clusterer", f"fd_cluster:{target}", summary)
         for name, target, summary in [
             ("kmeans", "FunctionalKMeans", "Groups curves round their nearest mean curve."),
+            ("fuzzy-cmeans", "FuzzyFunctionalCMeans", "Gives each curve a share in every group."),
+            ("gmm", "FunctionalGMM", "Finds groups that differ in size and spread."),
         ]
     ]

@@ -1,0 +1,201 @@
+"""Choose the number of clusters."""
+
+import math
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+from sklearn.metrics import calinski_harabasz_score, euclidean_distances, silhouette_score
+
+from fd_cluster.gap import largest_gap
+from fd_cluster.pool import evenly_drawn
+from fd_cluster.space import Space, as_points
+from fd_core.arrays import FloatArray, IntArray, Seed
+from fd_core.curves import as_curves
+from fd_core.parameters import check_choice, check_count, generator
+from fd_core.registry import resolve
+
+_SAMPLE_SIZE = 2000
+_GAP_NEEDED, _GAP_DOUBT = 2.0, 1.0
+_OF_THE_MODEL = ("bic", "icl")
+# The lead over the runner-up that makes a choice clear; Calinski–Harabasz's is relative.
+_CLEAR_LEAD = {"silhouette": 0.02, "calinski_harabasz": 0.05, "bic": 6.0, "icl": 6.0}
+
+
+@dataclass(frozen=True)
+class ClusterChoice:
+    """What `cluster_optim` found. `str` of it says so in a sentence.
+
+    Attributes
+    ----------
+    best_k : int
+        1 if the curves show no clusters.
+    estimator : estimator
+        Fitted on all curves with `best_k` clusters.
+    criterion : str
+    scores : dict
+        The score of each k that was tried: lower is better for BIC and ICL, higher for the others.
+        NaN where a k could not be scored.
+    runner_up : int or None
+        The k with the best score apart from `best_k`.
+    gap : float or None
+        By how many standard errors the curves are tighter than one cluster would be; more than one
+        cluster needs 2. None for BIC and ICL, which score one cluster as they do any number.
+    clear : bool
+        False if the runner-up is close behind, or the gap is within 1 of what is needed.
+    """
+
+    best_k: int
+    estimator: Any
+    criterion: str
+    scores: dict[int, float]
+    runner_up: int | None
+    gap: float | None
+    clear: bool
+
+    def __str__(self) -> str:
+        facts = []
+        if self.best_k in self.scores:
+            shown = [k for k in (self.best_k, self.runner_up) if k is not None]
+            scores = " against ".join(f"{self.scores[k]:,.2f} for {k}" for k in shown)
+            facts.append(f"{self.criterion} {scores}")
+        if self.gap is not None:
+            facts.append(f"gap {self.gap:.1f}, where clusters need {_GAP_NEEDED:g}")
+        found = "No separate clusters" if self.best_k == 1 else f"{self.best_k} clusters"
+        how = "a clear choice" if self.clear else "a close call"
+        return f"{found}, {how} ({'; '.join(facts) or 'too few distinct curves to divide'})."
+
+
+def _sample(space: Space, rng: np.random.Generator) -> tuple[IntArray, FloatArray, int]:
+    """Rows in an order that their values decide, as Euclidean points; and how many differ."""
+    keys = space.squares_to(space.landmark[None])[:, 0]
+    rows = keys.argsort()
+    if len(rows) > _SAMPLE_SIZE:
+        rows = rows[np.unique(evenly_drawn(np.ones(len(rows)), _SAMPLE_SIZE, rng))]
+    points = as_points(space.curves.take(rows)) - space.mean
+    points *= np.sqrt(space.metric) / (space.spread or 1)
+    return rows, points, 1 + int(np.count_nonzero((points[1:] != points[:-1]).any(axis=1)))
+
+
+def _scorer(
+    criterion: str, X: ArrayLike, rows: IntArray, points: FloatArray
+) -> Callable[[Any], float]:
+    if criterion in _OF_THE_MODEL:
+        return lambda model: (
+            math.nan if getattr(model, "degenerate_", False) else getattr(model, criterion)(X)
+        )
+    of_labels = partial(calinski_harabasz_score, points)
+    if criterion == "silhouette":
+        of_labels = partial(silhouette_score, euclidean_distances(points), metric="precomputed")
+
+    def score(model: Any) -> float:
+        labels = np.asarray(model.labels_)[rows]
+        if np.ptp(labels) == 0:
+            return math.nan
+        # scikit-learn gives its worst score, 1, to clusters that have no spread at all.
+        exact = all(not np.ptp(points[labels == j], axis=0).any() for j in np.unique(labels))
+        return math.inf if exact and criterion != "silhouette" else float(of_labels(labels))
+
+    return score
+
+
+def _template(method: Any, optional: dict[str, Any], params: dict[str, Any]) -> Any:
+    model = resolve(method)() if isinstance(method, str) else clone(method)
+    own = model.get_params()
+    if "n_clusters" not in own:
+        raise ValueError(
+            f"method must be a clusterer with an n_clusters parameter; got {method!r}."
+        )
+    unset = {name: value for name, value in optional.items() if own.get(name, 0) is None}
+    return model.set_params(**unset | params)
+
+
+def _checked_range(k_range: Iterable[int]) -> list[int]:
+    if not isinstance(k_range, Iterable) or not (ks := list(k_range)):
+        raise ValueError(f"k_range must list numbers, such as range(2, 9); got {k_range!r}.")
+    return sorted({check_count("Each k in k_range", k) for k in ks})
+
+
+def _leads(criterion: str, best: float, second: float) -> bool:
+    unit = second if criterion == "calinski_harabasz" else 1
+    return abs(best - second) >= _CLEAR_LEAD[criterion] * unit
+
+
+def cluster_optim(
+    X: ArrayLike,
+    k_range: Iterable[int] = range(2, 9),
+    *,
+    method: Any = "kmeans",
+    criterion: str | None = None,
+    argvals: ArrayLike | None = None,
+    random_state: Seed = 0,
+    **params: Any,
+) -> ClusterChoice:
+    """Fit each number of clusters and choose one; or choose 1, if the curves show no clusters.
+
+    Every k is fitted on all curves. Silhouette, Calinski–Harabasz and the gap test use at most
+    2,000 of them, so the cost is linear in their number.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+    k_range : iterable of int
+        The numbers to try besides 1. Those that the curves are too few for are left out.
+    method : str or estimator
+        A clusterer with an `n_clusters` parameter, or its registered name.
+    criterion : {"silhouette", "calinski_harabasz", "bic", "icl"} or None
+        None is BIC for a method that has it, and otherwise the silhouette.
+    argvals : array-like or None
+        The grid; None for an even one.
+    random_state : int, Generator, RandomState or None
+        Fixed by default, so that the same curves give the same answer.
+    **params
+        Further parameters of the clusterer.
+
+    Returns
+    -------
+    ClusterChoice
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_clusters
+    >>> cluster_optim(make_clusters(n_clusters=3, random_state=0)[0]).best_k
+    3
+    >>> cluster_optim(make_clusters(n_clusters=1, random_state=0)[0]).best_k
+    1
+    """
+    rng = generator(random_state)
+    template = _template(method, {"argvals": argvals, "random_state": random_state}, params)
+    if criterion is None:
+        criterion = "bic" if hasattr(template, "bic") else "silhouette"
+    of_the_model = check_choice("criterion", criterion, _CLEAR_LEAD) in _OF_THE_MODEL
+    if of_the_model and not hasattr(template, criterion):
+        raise ValueError(f"criterion={criterion!r} needs a mixture: pass method='gmm'.")
+    wanted = _checked_range(k_range)
+    grid = template.get_params().get("argvals", argvals)
+    rows, points, n_distinct = _sample(Space.of(as_curves(X, grid)), rng)
+    ks = [k for k in wanted if 1 < k <= min(n_distinct, len(rows) - 1)]
+
+    def fitted(k: int) -> Any:
+        return clone(template).set_params(n_clusters=k).fit(X)
+
+    score = _scorer(criterion, X, rows, points)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the ks that lose
+        scores = {k: score(fitted(k)) for k in [1] * of_the_model + ks}
+    ranked = sorted(
+        (k for k in scores if not math.isnan(scores[k])),
+        key=lambda k: scores[k] if of_the_model else -scores[k],
+    )
+    gap = largest_gap(points, ks, rng) if ks and not of_the_model else None
+    if not ranked or (gap is not None and gap < _GAP_NEEDED):
+        ranked.insert(0, 1)
+    best_k, runner_up = ranked[0], ranked[1] if len(ranked) > 1 else None
+    clear = gap is None or abs(gap - _GAP_NEEDED) >= _GAP_DOUBT
+    if best_k in scores and runner_up is not None:
+        clear &= _leads(criterion, scores[best_k], scores[runner_up])
+    return ClusterChoice(best_k, fitted(best_k), criterion, scores, runner_up, gap, clear)
