@@ -83,6 +83,15 @@ def test_derivatives_are_in_the_grids_unit(t, order):
 
 
 @pytest.mark.parametrize("order", [1, 2, 3, 4])
+@pytest.mark.parametrize("decades", [6, 10])
+def test_a_logarithmic_grid_does_not_drown_derivatives_in_rounding(order, decades):
+    t = np.logspace(-decades, 0, 400)
+    truth = (2 * np.pi) ** order * np.sin(2 * np.pi * t + order * np.pi / 2)
+    found = Derivative(order=order, argvals=t).fit_transform(noisy_sines(t, 1e-6))
+    assert rms(found - truth) < 0.05 * (2 * np.pi) ** order
+
+
+@pytest.mark.parametrize("order", [1, 2, 3, 4])
 @pytest.mark.parametrize("extra_points", [1, 2, 3, 4, 5, 2000])
 def test_polynomials_are_differentiated_exactly(order, extra_points):
     t = np.linspace(0, 2, order + extra_points)

@@ -13,8 +13,11 @@ def unit_points(grid: Grid) -> FloatArray:
     return shifted / (float(shifted[-1]) or 1.0)
 
 
-def bsplines(grid: Grid, nbasis: int, degree: int = 3) -> BSpline:
-    """All functions of `bspline_basis` as one vector-valued spline over `unit_points(grid)`."""
+def bsplines(grid: Grid, nbasis: int, degree: int = 3, least_gap: float = 0.0) -> BSpline:
+    """All functions of `bspline_basis` as one vector-valued spline over `unit_points(grid)`.
+
+    A knot within `least_gap` of the one before, or of the end, is left out, and a function with it.
+    """
     points = unit_points(grid)
     nbasis = min(nbasis, len(points))
     degree = min(degree, nbasis - 1)
@@ -23,9 +26,11 @@ def bsplines(grid: Grid, nbasis: int, degree: int = 3) -> BSpline:
     last = len(points) - 1
     end = max(last / (nbasis - degree), (degree + 1) / 2)
     ranks = np.linspace(end, last - end, nbasis - degree - 1)
-    inner = np.interp(ranks, np.arange(len(points)), points)
-    knots = np.concatenate([np.zeros(degree + 1), inner, np.ones(degree + 1)])
-    return BSpline.construct_fast(knots, np.eye(nbasis), degree)
+    knots = [0.0] * (degree + 1)
+    for knot in np.interp(ranks, np.arange(len(points)), points).tolist():
+        if knots[-1] + least_gap <= knot <= 1 - least_gap:
+            knots.append(knot)
+    return BSpline.construct_fast(np.append(knots, [1] * (degree + 1)), np.eye(len(knots)), degree)
 
 
 def bspline_basis(grid: Grid, nbasis: int, degree: int = 3) -> FloatArray:

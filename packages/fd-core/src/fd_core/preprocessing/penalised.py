@@ -15,7 +15,7 @@ from fd_core.preprocessing.base import batches
 from fd_core.splines import bsplines, unit_points
 
 _PENALTIES_PER_DECADE = 8
-# A difference of sums of squares that is a smaller share of them than this is rounding.
+# A smaller share of a computed quantity than this is rounding.
 _RESOLUTION = 1e-13
 # On a single curve plain cross-validation now and then follows the noise. A degree of freedom
 # therefore costs 1.4 there, and ever closer to 1 as more curves steady the criterion.
@@ -45,7 +45,10 @@ class SplineModes:
     def of(cls, grid: Grid, nbasis: int, order: int) -> Self:
         """Penalising the derivative two above `order` keeps that of `order` smooth."""
         penalised = order + 2
-        points, splines = unit_points(grid), bsplines(grid, nbasis, penalised + 1)
+        # Across a gap h between knots, the penalty's root grows as h to the power ½ − penalised.
+        # Closer knots, as on a logarithmic grid, would drown the smooth modes in rounding.
+        least_gap = _RESOLUTION ** (1 / (penalised - 0.5))
+        points, splines = unit_points(grid), bsplines(grid, nbasis, penalised + 1, least_gap)
         orthonormal, triangle = np.linalg.qr(splines(points))
         to_coefficients = np.linalg.inv(triangle)
         # Setting the unpenalised polynomials apart keeps them exact, so an offset leaks nowhere.
@@ -58,7 +61,7 @@ class SplineModes:
             root = _penalty_root(splines, penalised) @ (to_coefficients @ rough)
             _, singular, directions = np.linalg.svd(root, full_matrices=False)
             rotation[:, penalised:] = rough @ directions.T
-            roughness[penalised:] = len(points) * np.maximum(singular, 1e-16 * singular[0]) ** 2
+            roughness[penalised:] = len(points) * singular**2
         values = derivatives = orthonormal @ rotation
         if order:
             unit = np.ptp(grid.points) ** -float(order)
