@@ -153,9 +153,9 @@ def _scikit_learns_checks(subject: Subject) -> Iterator[tuple[str, str, str]]:
         except Exception as error:
             results = [{"check_name": "check_estimator", "status": "failed", "exception": error}]
     for result in results:
-        status, error = result["status"], result["exception"]
-        problem = describe(error) if error else ""
-        if status == "failed" and _TOO_SHORT.search(f"{error} {error.__cause__}"):
+        status, cause = result["status"], result["exception"]
+        problem = describe(cause) if cause else ""
+        if status == "failed" and _TOO_SHORT.search(f"{cause} {cause.__cause__}"):
             status, problem = "skipped", "its curves have fewer points than the method needs"
         elif status == "failed":
             problem += f"\n  Fix: {_SKLEARN_GUIDE}"
