@@ -31,7 +31,7 @@ def test_cluster_chooses_k(fdkit, groups, method):
     assert adjusted_rand_score(labels, found.cluster) == 1
     assert found.cluster.value_counts().sort_index().is_monotonic_decreasing
     assert "3 clusters" in run.err
-    assert run.frame.reason["empty"] == "no data"
+    assert tuple(run.frame.loc["empty", ["status", "reason"]]) == ("not judged", "no data")
     assert np.isnan(run.frame.cluster["empty"])
     assert ("membership" in found) == hasattr(create(method), "predict_proba")
     if "membership" in found:
@@ -87,7 +87,9 @@ def test_a_missing_score_is_not_taken_for_a_header(fdkit, tmp_path):
 def test_one_column_with_decimal_commas(fdkit, tmp_path):
     SCORES.to_csv(file := tmp_path / "s.csv", index=False, sep=";", decimal=",")
     fdkit("threshold", file).refused("--separator ';'")
-    assert list(fdkit("threshold", file, "--separator", ";", "--format", "csv").frame.score) == list(SCORES)
+    assert list(
+        fdkit("threshold", file, "--separator", ";", "--format", "csv").frame.score
+    ) == list(SCORES)
 
 
 def test_methods(fdkit):

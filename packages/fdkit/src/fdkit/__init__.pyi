@@ -1,4 +1,8 @@
+from fd_cluster import ClusterChoice as ClusterChoice
+from fd_cluster import FunctionalGMM as FunctionalGMM
 from fd_cluster import FunctionalKMeans as FunctionalKMeans
+from fd_cluster import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
+from fd_cluster import cluster_optim as cluster_optim
 from fd_core import Assessment as Assessment
 from fd_core import BaseDetector as BaseDetector
 from fd_core import BaseThresholder as BaseThresholder
@@ -17,6 +21,7 @@ from fd_core import depth as depth
 from fd_core import hookimpl as hookimpl
 from fd_core import preprocessing as preprocessing
 from fd_core import resolve as resolve
+from fd_core import testing as testing
 from fd_core.datasets import make_clusters as make_clusters
 from fd_core.datasets import make_outliers as make_outliers
 from fd_core.depth import fraiman_muniz_depth as fraiman_muniz_depth
@@ -27,6 +32,7 @@ from fd_core.preprocessing import FPCA as FPCA
 from fd_core.preprocessing import BSplineSmoother as BSplineSmoother
 from fd_core.preprocessing import CurveImputer as CurveImputer
 from fd_core.preprocessing import Derivative as Derivative
+from fd_core.testing import check_method as check_method
 from fd_outlier import AutoDetector as AutoDetector
 from fd_outlier import BatchResult as BatchResult
 from fd_outlier import BoxplotDetector as BoxplotDetector

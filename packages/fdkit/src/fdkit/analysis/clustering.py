@@ -1,5 +1,6 @@
 """Group the curves of a table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from fd_cluster import cluster_optim
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.grid import Grid
-from fdkit.analysis.preparation import Preparation, require_curves
+from fdkit.analysis.preparation import Preparation, prepared
 from fdkit.analysis.recipe import Recipe, rows_of
 from fdkit.findings import Clustering
 from fdkit.reading.table import CurveTable
@@ -44,38 +45,56 @@ def renumbered(labels: IntArray, order: IntArray) -> IntArray:
     return numbers[np.maximum(labels, -1)]
 
 
+def point_weights(X: FloatArray, points: FloatArray) -> FloatArray:
+    """What each value counts in a distance. Channels have their own units, so their own scales."""
+    grid = Grid.of(points, X.shape[1])
+    scales = np.ones(1) if X.ndim == 2 else X.var(axis=0).mean(axis=0) * X.shape[2]
+    return (grid.as_given(grid.weights)[:, None] / np.where(scales > 0, scales, 1)).ravel()
+
+
 def cluster(
     table: CurveTable, recipe: Recipe, preparation: Preparation, k: int | None, **choosing: Any
 ) -> Clustering:
     """`choosing` goes to `cluster_optim`, if `k` is None."""
-    require_curves(table)
-    [analysed] = preparation.apply(table)
-    rows = np.flatnonzero(table.judged)
-    X = rows_of(analysed, rows)
+    analysed = prepared(table, preparation.suiting(table))
+    X = rows_of(analysed, np.flatnonzero(table.judged))
     estimator, labels, choice = fitted(recipe, recipe.shaped(X), table.grid, k, **choosing)
     labels = np.asarray(labels, dtype=np.intp)
-    order = by_size(labels)
+    weights = point_weights(X, table.grid)
+    found = described(table, analysed, recipe, estimator, labels, by_size(labels), weights)
+    clarity = "" if choice is None else str(choice)
+    return replace(found, preparation=str(preparation), choice=choice, clarity=clarity)
+
+
+def described(
+    table: CurveTable,
+    analysed: FloatArray,
+    recipe: Recipe,
+    estimator: Any,
+    labels: IntArray,
+    order: IntArray,
+    weights: FloatArray,
+) -> Clustering:
+    """The findings, from the estimator's `labels` of the complete curves."""
+    rows = np.flatnonzero(table.judged)
+    X = rows_of(analysed, rows)
     numbers, distance = np.zeros(len(table), dtype=np.intp), np.full(len(table), np.nan)
     numbers[rows] = renumbered(labels, order)
     own = getattr(estimator, "cluster_centers_", None)
     centres = np.empty((len(order), *X.shape[1:]))
-    grid = Grid.of(table.grid, X.shape[1])
-    # Channels have their own units, so each counts on its own scale.
-    scales = np.ones(1) if X.ndim == 2 else X.var(axis=0).mean(axis=0) * X.shape[2]
-    weights = grid.as_given(grid.weights)[:, None] / np.where(scales > 0, scales, 1)
     for centre, label in zip(centres, order, strict=True):
         members = X[labels == label]
         centre[:] = members.mean(axis=0) if own is None else np.reshape(own[label], centre.shape)
-        squares = np.square(members - centre).reshape(len(members), -1)
-        distance[rows[labels == label]] = np.sqrt(squares @ weights.ravel())
+        squares = np.square(members - centre).reshape(len(members), len(weights))
+        distance[rows[labels == label]] = np.sqrt(squares @ weights)
     membership = None
     if hasattr(estimator, "predict_proba"):
         membership = np.full((len(table), len(order)), np.nan)
-        membership[rows] = estimator.predict_proba(recipe.shaped(X))[:, order]
+        if len(rows):
+            membership[rows] = estimator.predict_proba(recipe.shaped(X))[:, order]
     return Clustering(
         table=table,
         analysed=analysed,
-        preparation=str(preparation),
         problems=table.problems,
         method=recipe.name,
         notes=table.notes,
@@ -84,6 +103,4 @@ def cluster(
         distance=distance,
         membership=membership,
         estimator=estimator,
-        choice=choice,
-        clarity="" if choice is None else str(choice),
     )

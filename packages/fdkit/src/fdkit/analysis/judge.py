@@ -1,14 +1,15 @@
 """Fit one detector and judge curves by it, whether or not it derives from `BaseDetector`."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.contamination import cut_rule, offset_for
-from fd_core.detector import BaseDetector
+from fd_core.curves import as_curves
+from fd_core.detector import MAX_REFERENCE, BaseDetector
 from fdkit.analysis.recipe import Recipe
 
 DEFAULT_ALPHA = 0.01
@@ -23,6 +24,31 @@ class Verdict:
     flagged: BoolArray
     score: FloatArray
     p_value: FloatArray | None = None
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """A fitted detector, ready to judge any curves.
+
+    `cut` is the score to exceed, where it is not the detector's own. `held_out` are sorted scores
+    of clean curves, for p-values.
+    """
+
+    recipe: Recipe
+    detector: Any
+    cut: float | None = None
+    held_out: FloatArray | None = None
+    own_p_values: bool = False
+
+    def __call__(self, X: FloatArray) -> Verdict:
+        X = self.recipe.shaped(X)
+        score = _oddness(self.detector, X)
+        cut = -self.detector.offset_ if isinstance(self.detector, BaseDetector) else self.cut
+        flagged = _flags(self.recipe, self.detector.predict(X)) if cut is None else score > cut
+        p_value = self.detector.p_values(X) if self.own_p_values else None
+        if (known := self.held_out) is not None:
+            p_value = (1 + len(known) - known.searchsorted(score)) / (len(known) + 1)
+        return Verdict(self.detector, flagged, score, p_value)
 
 
 @dataclass(frozen=True)
@@ -61,7 +87,7 @@ class Judge:
     def among(self, X: FloatArray) -> Verdict:
         """Judge the curves against each other."""
         detector, X = self.in_sample(), self.recipe.shaped(X)
-        flagged = self._flags(detector.fit_predict(X))
+        flagged = _flags(self.recipe, detector.fit_predict(X))
         if self.is_ours:
             return Verdict(detector, flagged, -detector.training_.score)
         factor = getattr(detector, "negative_outlier_factor_", None)
@@ -70,37 +96,43 @@ class Judge:
             flagged = score > self._cut(score, flagged)
         return Verdict(detector, flagged, score)
 
-    def against(self, reference: FloatArray, X: FloatArray, whose: str) -> Verdict:
-        """Judge the curves against clean ones, with a p-value each."""
-        reference, X = self.recipe.shaped(reference), self.recipe.shaped(X)
+    def frozen_on(self, X: Any) -> Frozen:
+        """For a Dask array of curves that are to be judged against each other."""
+        if self.is_ours:
+            return Frozen(self.recipe, self.in_sample().fit(X))
+        curves = as_curves(X)
+        sample = self.recipe.shaped(curves.as_given(curves.sample(MAX_REFERENCE, 0)))
+        return self._frozen(self.in_sample().fit(sample), sample)
+
+    def frozen_clean(self, reference: FloatArray, whose: str) -> Frozen:
+        """For new curves, which get a p-value each."""
+        reference = self.recipe.shaped(reference)
         if hasattr(self.recipe.type, "p_values"):
             alpha = self.recipe.settings.get("alpha", self.alpha or DEFAULT_ALPHA)
             if self.threshold is None and isinstance(alpha, float):
                 _check_length(len(reference), alpha, whose)
             detector = self.detector(novelty=True, alpha=alpha).fit(reference)
-            flagged = self._flags(detector.predict(X))
-            return Verdict(detector, flagged, _oddness(detector, X), detector.p_values(X))
+            return replace(self._frozen(detector, reference), own_p_values=True)
         if self.alpha is not None:
             _check_length(len(reference), self.alpha, whose)
-        detector = self.detector(novelty=True).fit(reference)
-        if not hasattr(detector, "predict"):
-            raise ValueError(f"{self.recipe.name} cannot judge new curves: drop --reference.")
-        flagged, score = self._flags(detector.predict(X)), _oddness(detector, X)
+        frozen = self._frozen(self.detector(novelty=True).fit(reference), reference)
         held_out = self._held_out(reference)
-        if np.isnan(held_out).any():
-            if self.alpha is not None or (self.threshold is not None and not self.is_ours):
-                raise ValueError(f"{self.recipe.name} gives no scores to set a cut on.")
-            return Verdict(detector, flagged, score)
-        p_value = (1 + len(held_out) - held_out.searchsorted(score)) / (len(held_out) + 1)
         if self.alpha is not None:
-            cut = held_out[-_allowed(len(held_out), self.alpha)]
-            flagged = score > cut
+            self._require(held_out)
+            cut = float(held_out[-_allowed(len(held_out), self.alpha)])
+            frozen = replace(frozen, cut=cut)
             if self.is_ours:
-                detector.offset_ = -cut
-        elif self.threshold is not None and not self.is_ours:
-            own = self._flags(detector.predict(reference))
-            flagged = score > self._cut(_oddness(detector, reference), own)
-        return Verdict(detector, flagged, score, p_value)
+                frozen.detector.offset_ = -cut
+        return frozen if np.isnan(held_out).any() else replace(frozen, held_out=held_out)
+
+    def _frozen(self, detector: Any, training: FloatArray) -> Frozen:
+        if not hasattr(detector, "predict"):
+            raise ValueError(f"{self.recipe.name} can only judge the curves that it was fitted on.")
+        frozen = Frozen(self.recipe, detector)
+        if self.is_ours or self.threshold is None:
+            return frozen
+        own = frozen(training)
+        return replace(frozen, cut=self._cut(own.score, own.flagged))
 
     def _held_out(self, reference: FloatArray) -> FloatArray:
         """Sorted scores of the reference curves, each from a fit that never saw it."""
@@ -112,16 +144,20 @@ class Judge:
                 scores[folds == fold] = _oddness(detector, reference[folds == fold])
         return np.sort(scores)
 
-    def _flags(self, labels: Any) -> BoolArray:
-        if not np.isin(labels, (-1, 1)).all():
-            raise ValueError(f"{self.recipe.name} must label outliers −1 and the other curves +1.")
-        return np.asarray(np.equal(labels, -1), dtype=bool)
+    def _require(self, scores: FloatArray) -> None:
+        if np.isnan(scores).any():
+            raise ValueError(f"{self.recipe.name} gives no scores of these curves to set a cut on.")
 
     def _cut(self, score: FloatArray, own_flags: BoolArray) -> float:
-        if np.isnan(score).any():
-            raise ValueError(f"{self.recipe.name} gives no scores to set a cut on.")
+        self._require(score)
         own_fence = -float(score[~own_flags].max(initial=score.min()))
         return -offset_for(cut_rule(self.threshold), -score, own_fence)
+
+
+def _flags(recipe: Recipe, labels: Any) -> BoolArray:
+    if not np.isin(labels, (-1, 1)).all():
+        raise ValueError(f"{recipe.name} must label outliers −1 and the other curves +1.")
+    return np.asarray(np.equal(labels, -1), dtype=bool)
 
 
 def _oddness(detector: Any, X: FloatArray) -> FloatArray:

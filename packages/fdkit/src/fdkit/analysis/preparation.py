@@ -25,34 +25,34 @@ class Preparation:
             return named.get(self.derivative, f"derivative of order {self.derivative}")
         return "smoothed" if self.smooth else ""
 
-    def transformer(self, grid: FloatArray) -> Any:
-        """An unfitted transformer for one channel, or None."""
+    def fitted(self, X: Any, grid: FloatArray) -> Any:
+        """The transformer that suits the complete curves `X`, or None if there is nothing to do."""
         if not str(self):
             if self.settings:
                 raise ValueError("--set smooth.NAME needs --smooth or --derivative.")
             return None
-        name = "derivative" if self.derivative else "bspline"
-        recipe = Recipe.of(name, "transformer", self.settings)
-        return recipe.make(argvals=grid, **({"order": self.derivative} if self.derivative else {}))
+        recipe = Recipe.of(
+            "derivative" if self.derivative else "bspline", "transformer", self.settings
+        )
+        return recipe.make(argvals=grid, order=self.derivative).fit(X)
 
-    def apply(self, *tables: CurveTable) -> list[FloatArray]:
-        """The curves of each table, NaN if incomplete, all treated as suits the first table."""
-        transformer = self.transformer(tables[0].grid)
-        if transformer is None and all(table.judged.all() for table in tables):
-            return [table.values for table in tables]
-        results = [table.values.copy() for table in tables]
-        for table, result in zip(tables, results, strict=True):
-            result[~table.judged] = np.nan
-        if transformer is None:
-            return results
-        for channel in range(np.atleast_3d(results[0]).shape[2]):
-            for table, result in zip(tables, results, strict=True):
-                rows, curves = np.flatnonzero(table.judged), np.atleast_3d(result)[:, :, channel]
-                if table is tables[0]:
-                    transformer.fit(rows_of(curves, rows))
-                if len(rows):
-                    curves[rows] = transformer.transform(rows_of(curves, rows))
-        return results
+    def suiting(self, table: CurveTable) -> Any:
+        """The same for the complete curves of a table, of which there must be some."""
+        require_curves(table)
+        return self.fitted(rows_of(table.values, np.flatnonzero(table.judged)), table.grid)
+
+
+def prepared(table: CurveTable, transformer: Any) -> FloatArray:
+    """The curves as a method is to see them; all NaN if incomplete."""
+    rows = np.flatnonzero(table.judged)
+    X = rows_of(table.values, rows)
+    if transformer is not None and len(rows):
+        X = transformer.transform(X)
+    if len(rows) == len(table):
+        return X
+    result = np.full_like(table.values, np.nan)
+    result[rows] = X
+    return result
 
 
 def require_curves(table: CurveTable) -> None:

@@ -1,25 +1,16 @@
 """``fdkit detect``."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from fdkit.cli import options
-from fdkit.cli.output import Columns, Destination
-from fdkit.cli.terminal import (
-    MOST_ROWS,
-    noting_warnings,
-    progress,
-    show_rest,
-    show_table,
-    stage,
-)
-from fdkit.wording import counted
-
-if TYPE_CHECKING:
-    from fdkit.findings import Detection, Findings
+from fdkit.cli import large, options
+from fdkit.cli.output import Destination
+from fdkit.cli.terminal import noting_warnings, show_notes
+from fdkit.progress import progress, stage
 
 FOUND_OUTLIERS, NOT_ALL_JUDGED = 3, 4
 
@@ -45,6 +36,7 @@ FOUND_OUTLIERS, NOT_ALL_JUDGED = 3, 4
 @options.preparation_options
 @options.output_options
 @options.report_option
+@options.scheduler_option
 @options.shape_options
 @options.file_options
 def detect(
@@ -60,22 +52,27 @@ def detect(
     output: Path | None,
     form: str | None,
     report: Path | None,
+    scheduler: str | None,
     **layout: Any,
 ) -> int:
     """Find the odd curves in FILE, and say why.
 
     FILE is CSV, TSV, xlsx, Parquet or .npy, with a curve in each row; - is standard input.
+    A folder of Parquet files is read in blocks.
     """
     destination = Destination.checked(output, form, report, file, reference)
     if file == reference == "-":
         raise ValueError("Only one of FILE and --reference can be standard input.")
     if alpha is not None and not 0 < alpha <= 0.5:
         raise ValueError(f"--alpha must be above 0 and at most 0.5; got {alpha:g}.")
-    with noting_warnings() as warned:
+    with noting_warnings() as notes:
         from fdkit.analysis import detection
         from fdkit.analysis.judge import Judge
         from fdkit.analysis.preparation import Preparation
         from fdkit.analysis.recipe import Recipe
+        from fdkit.analysis.rows import detection_rows
+        from fdkit.cli.summary import show
+        from fdkit.findings import NOT_JUDGED, OUTLIER
         from fdkit.reading.read import read_curves
 
         chosen = options.settings_by_owner(settings, "threshold", "smooth")
@@ -83,34 +80,39 @@ def detect(
         rule = _rule(threshold, chosen["threshold"])
         if rule is not None and alpha is not None:
             raise ValueError("--threshold and --alpha both set the cut: pass one of them.")
-        with progress() as bars:
-            with stage(bars, "Reading"):
-                clean = None if reference is None else read_curves(reference, **layout)
-                table = read_curves(file, like=clean, **layout)
-            found = detection.detect(
-                table,
-                Judge(recipe, table.grid, rule, alpha),
-                Preparation(smooth, derivative, chosen["smooth"]),
-                clean,
-                lambda groups: bars.track(groups, description="Judging"),
+        preparation = Preparation(smooth, derivative, chosen["smooth"])
+        clean = None if reference is None else read_curves(reference, **layout)
+        how = [recipe.name, str(preparation), "" if clean is None else f"against {clean.source}"]
+        if large.is_large(file, scheduler, layout):
+            with large.opened(file, scheduler, layout, destination) as (source, runner):
+                from fdkit.blocks import analyses
+
+                judge = Judge(recipe, (clean or source.reader.head).grid, rule, alpha)
+                batches = analyses.detect(source, judge, preparation, clean, runner)
+                digest = large.written(batches, destination.file)
+            show(digest, "curve", how)
+            notes[:0] = large.notes(source, digest)
+        else:
+            with progress() as bars:
+                with stage(bars, "Reading"):
+                    table = read_curves(file, like=clean, **layout)
+                judge = Judge(recipe, table.grid, rule, alpha)
+                track = partial(bars.track, description="Judging")
+                found = detection.detect(table, judge, preparation, clean, track)
+                notes[:0] = found.notes
+                found, page = replace(found, command=options.command_line(), notes=(*notes,)), None
+                if report:
+                    with stage(bars, "Drawing"):
+                        from fdkit.report import detection_report
+
+                        page = detection_report(found)
+            digest = destination.deliver(
+                detection_rows(found), table.period or "curve", how, page=page
             )
-            found = replace(found, command=options.command_line(), notes=(*found.notes, *warned))
-            page = None
-            if report:
-                with stage(bars, "Drawing"):
-                    from fdkit.report import detection_report
-
-                    page = detection_report(found)
-    destination.deliver(
-        _headline(found), lambda: _show(found), lambda: _columns(found), found.notes, page
-    )
-    return exit_code(fail_on_outlier, found.flagged.any(), not found.judged.all())
-
-
-def exit_code(fail_on_outlier: bool, any_flagged: object, any_not_judged: object) -> int:
-    if fail_on_outlier and any_flagged:
+    show_notes(notes)
+    if fail_on_outlier and digest.statuses[OUTLIER]:
         return FOUND_OUTLIERS
-    return NOT_ALL_JUDGED if fail_on_outlier and any_not_judged else 0
+    return NOT_ALL_JUDGED if fail_on_outlier and digest.statuses[NOT_JUDGED] else 0
 
 
 def _rule(threshold: str | None, settings: dict[str, Any]) -> Any:
@@ -125,66 +127,3 @@ def _rule(threshold: str | None, settings: dict[str, Any]) -> Any:
     if not 0 < (share := options.share(threshold)) <= 0.5:
         raise ValueError(f"--threshold as a share must be above 0 and at most 0.5; got {share:g}.")
     return share
-
-
-def _headline(found: "Detection") -> str:
-    n_judged, n_left = int(found.judged.sum()), int((~found.judged).sum())
-    how = [found.method, found.preparation]
-    how += [f"against {found.reference.source}"] if found.reference else []
-    among = counted(n_judged, found.table.period or "curve")
-    left = f" {n_left:,} not judged." if n_left else ""
-    outliers = counted(int(found.flagged.sum()), "outlier")
-    return f"{outliers} among {among} ({', '.join(filter(None, how))}).{left}"
-
-
-def _show(found: "Detection") -> None:
-    table, rows = found.table, found.worst_first[:MOST_ROWS]
-    if found.reference and found.judged.sum() <= 10:  # few enough to show the normal ones too
-        rows = (-found.score).argsort(kind="stable")[: found.judged.sum()]
-    cells = {"id": table.names[rows]}
-    if table.groups is not None:
-        cells["group"] = table.groups[rows]
-    if not found.flagged[rows].all():
-        cells["status"] = found.status[rows]
-    shown: dict[str, Any] = {**cells, "score": [f"{score:.3g}" for score in found.score[rows]]}
-    if found.p_value is not None:
-        shown["p-value"] = [f"{p:.2g}" for p in found.p_value[rows]]
-    if any(reasons := [found.reason(row) for row in rows]):
-        shown["reason"] = reasons
-    if len(rows):
-        show_table(list(shown), zip(*shown.values(), strict=True))
-        show_rest(int(found.flagged.sum()))
-    show_not_judged(found)
-
-
-def show_not_judged(found: "Findings") -> None:
-    rows = (~found.judged).nonzero()[0]
-    if len(rows):
-        pairs = zip(found.table.names[rows[:15]], found.problems[rows[:15]], strict=True)
-        show_table(["not judged", "reason"], pairs)
-        show_rest(len(rows), 15)
-
-
-def _columns(found: "Detection") -> Columns:
-    import numpy as np
-
-    table, reasons = found.table, found.problems.copy()
-    reasons[found.flagged] = [found.reason(row) for row in np.flatnonzero(found.flagged)]
-    channels = np.array(table.channels, dtype=object)
-    columns = {
-        "id": table.names,
-        "status": found.status,
-        "score": found.score,
-        "kind": found.kind,
-        "where": found.where,
-        "channel": np.where(found.column < 0, "", channels[found.channel])
-        if len(channels) > 1
-        else None,
-        "observed": found.observed,
-        "typical": found.typical,
-        "p_value": found.p_value,
-        "group": table.groups,
-        "filled": table.filled,
-        "reason": reasons,
-    }
-    return {name: column for name, column in columns.items() if column is not None}

@@ -1,21 +1,23 @@
 """Where results go. A file appears whole or not at all, and never in place of an input."""
 
+import json
 import os
 import re
 import secrets
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import TYPE_CHECKING, BinaryIO, Self
 
 import click
 
-from fdkit.cli.terminal import inert, say, show_notes
+from fdkit.cli.terminal import inert, say
 
-Columns = Mapping[str, Any]
+if TYPE_CHECKING:
+    from fdkit.analysis.rows import Digest, Rows
 
 _BY_SUFFIX = {".csv": "csv", ".txt": "csv", "": "csv", ".json": "json", ".parquet": "parquet"}
 # Where a spreadsheet, whatever its separator, may start a cell that it would run as a formula.
@@ -53,29 +55,27 @@ class Destination:
         return cls(output, form or "table", report)
 
     def deliver(
-        self,
-        headline: str,
-        show: Callable[[], None],
-        columns: Callable[[], Columns],
-        notes: Iterable[str],
-        page: str | None = None,
-    ) -> None:
+        self, rows: "Rows", noun: str, how: list[str], remark: str = "", page: str | None = None
+    ) -> "Digest":
         """Write the files, then print the data or, for people, the headline and the table."""
+        from fdkit.analysis.rows import Digest
+        from fdkit.cli.summary import headline, show
+
         with ExitStack() as files:
             if self.file:
-                files.enter_context(atomically(self.file)).write(encoded(columns(), self.form))
+                files.enter_context(atomically(self.file)).write(encoded(rows, self.form))
             if self.report and page is not None:
                 files.enter_context(atomically(self.report)).write(page.encode(errors="replace"))
+        digest = Digest().add(rows)
         if self.file or self.form == "table":
-            say(headline)
-            show()
+            show(digest, noun, how, remark)
         else:
-            data = encoded(columns(), self.form)
+            data = encoded(rows, self.form)
             if sys.stdout.isatty():
                 data = "\n".join(map(inert, data.decode().split("\n"))).encode()
             click.echo(data, nl=False)
-            say(headline, err=True)
-        show_notes(notes)
+            say(headline(digest, noun, how, remark), err=True)
+        return digest
 
 
 def _is_input(target: Path, source: str) -> bool:
@@ -113,19 +113,15 @@ def atomically(path: Path) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
-def encoded(columns: Columns, form: str) -> bytes:
-    import json
-
-    import pandas as pd
-
-    frame = pd.DataFrame(columns)
+def encoded(frame: "Rows", form: str) -> bytes:
     if form == "parquet":
         return bytes(frame.to_parquet(index=False))
     if form == "json":
         records = frame.astype(object).where(frame.notna(), None).to_dict("records")
         return ("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n").encode()
-    for name in frame.select_dtypes(exclude="number"):
-        frame[name] = frame[name].str.replace(_FORMULA, r"\1'", regex=True)
-    # With CRLF as the line end, the writer quotes a cell that holds either character.
-    end = "\r\n" if frame.select_dtypes(exclude="number").stack().str.contains("\r").any() else "\n"
-    return str(frame.to_csv(index=False, lineterminator=end)).encode()
+    texts = frame.select_dtypes(exclude="number")
+    guarded = {name: texts[name].str.replace(_FORMULA, r"\1'", regex=True) for name in texts}
+    # The writer quotes a cell that holds a carriage return only if lines end in one.
+    has_return = any(texts[name].str.contains("\r", regex=False).any() for name in texts)
+    end = "\r\n" if has_return else "\n"
+    return str(frame.assign(**guarded).to_csv(index=False, lineterminator=end)).encode()

@@ -2,18 +2,11 @@
 
 import re
 import sys
-import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 import click
-
-if TYPE_CHECKING:
-    from rich.progress import Progress
-
-MOST_ROWS = 50
 
 # Control characters, and those that reorder the text round them.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -56,11 +49,6 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     click.echo("\n" + "\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
-def show_rest(n_rows: int, most: int = MOST_ROWS) -> None:
-    if n_rows > most:
-        say(f"... and {n_rows - most:,} more; -o writes them all.")
-
-
 @contextmanager
 def noting_warnings() -> Iterator[list[str]]:
     """A list that gains the text of each distinct warning meant for users."""
@@ -79,37 +67,3 @@ def noting_warnings() -> Iterator[list[str]]:
 def show_notes(notes: Iterable[str]) -> None:
     for note in notes:
         say(f"Note: {note}", err=True)
-
-
-@contextmanager
-def progress() -> Iterator["Progress"]:
-    """Bars on standard error, if it is a terminal and the work takes more than a second."""
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
-
-    bars = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TimeElapsedColumn(),
-        console=Console(stderr=True),
-        transient=True,
-        redirect_stdout=False,
-        disable=not sys.stderr.isatty(),
-    )
-    delay = threading.Timer(1.0, bars.start)
-    delay.start()
-    try:
-        yield bars
-    finally:
-        delay.cancel()
-        delay.join()
-        if bars.live.is_started:
-            bars.stop()
-
-
-@contextmanager
-def stage(bars: "Progress", description: str) -> Iterator[None]:
-    """A step whose length is not known."""
-    task = bars.add_task(description, total=None)
-    yield
-    bars.update(task, total=1, completed=1)

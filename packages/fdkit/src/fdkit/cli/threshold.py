@@ -7,9 +7,8 @@ import click
 
 from fdkit.cli import options
 from fdkit.cli.output import Destination
-from fdkit.cli.terminal import MOST_ROWS, noting_warnings, show_rest, show_table
+from fdkit.cli.terminal import noting_warnings, show_notes
 from fdkit.reading.options import Options
-from fdkit.wording import counted
 
 
 @click.command()
@@ -35,6 +34,7 @@ def threshold(
     destination = Destination.checked(output, form, None, file)
     with noting_warnings() as warned:
         import numpy as np
+        import pandas as pd
 
         from fdkit.analysis.recipe import Recipe
         from fdkit.findings import statuses
@@ -42,33 +42,26 @@ def threshold(
 
         recipe = Recipe.of(method, "thresholder", dict(settings))
         scores = read_scores(file, Options(**layout), value)
-        judged = ~np.isnan(scores.values).any(axis=1)
+        judged = np.asarray(~np.isnan(scores.values).any(axis=1))
         if not judged.any():
             raise ValueError(f"{scores.source}: no row has all its scores.")
         single = scores.values.shape[1] == 1
         known = scores.values[judged, 0] if single else scores.values[judged]
         rule = recipe.make()
         rule.fit(known)
-        flagged, score = np.zeros(len(judged), dtype=bool), np.full(len(judged), np.nan)
+        flagged, score = np.zeros_like(judged), np.full(len(judged), np.nan)
         flagged[judged] = np.equal(
             rule.labels_ if hasattr(rule, "labels_") else rule.predict(known), 1
         )
         score[judged] = known if single else getattr(rule, "dscores_", np.nan)
     cut = getattr(rule, "threshold_" if single else "thresh_", None)
-    at = f", cut at {cut:.6g}" if cut is not None and flagged.any() else ""
-    left = f" {np.sum(~judged):,} not judged, as a score is missing." if not judged.all() else ""
-    among = f"{counted(flagged.sum(), 'outlier')} among {counted(judged.sum(), 'score')}"
-    rows = np.flatnonzero(flagged)
-    worst = rows[np.argsort(-score[rows], kind="stable")[:MOST_ROWS]]
-
-    def show() -> None:
-        if len(worst):
-            show_table(["id", "score"], [(scores.names[row], f"{score[row]:.6g}") for row in worst])
-            show_rest(len(rows))
-
-    destination.deliver(
-        f"{among} ({recipe.name}{at}).{left}",
-        show,
-        lambda: {"id": scores.names, "status": statuses(judged, flagged), "score": score},
-        [*scores.notes, *warned],
-    )
+    how = [recipe.name, f"cut at {cut:.6g}" if cut is not None and flagged.any() else ""]
+    reason = np.where(judged, "", "a score is missing")
+    rows = {
+        "id": scores.names,
+        "status": statuses(judged, flagged),
+        "score": score,
+        "reason": reason,
+    }
+    destination.deliver(pd.DataFrame(rows), "score", how)
+    show_notes([*scores.notes, *warned])

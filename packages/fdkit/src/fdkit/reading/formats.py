@@ -110,7 +110,8 @@ def _workbook(data: bytes, options: Options) -> Sheet:
         if options.sheet not in (None, *names):
             raise InputError(f"There is no sheet {quoted(options.sheet)}, only {listed(names)}.")
         # A cover sheet of a line or two is passed over.
-        sheets = map(book.get_sheet_by_name, [options.sheet] if options.sheet else names)
+        wanted = [options.sheet] if options.sheet else names
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted)
         first = next(sheets)
         sheet = next((s for s in chain([first], sheets) if s.height > 2 or s.width > 2), first)
         cells = sheet.to_python(skip_empty_area=False)

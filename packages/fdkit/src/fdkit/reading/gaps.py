@@ -5,10 +5,29 @@ from typing import Any
 
 import numpy as np
 
-from fd_core.arrays import FloatArray
+from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.reading.options import MIN_POINTS, InputError
 from fdkit.reading.table import CurveTable
 from fdkit.wording import counted
+
+
+def fill(values: FloatArray, grid: FloatArray, max_missing: float) -> tuple[IntArray, BoolArray]:
+    """Fill short gaps in place. Returns what each curve lacked by channel, and which are whole."""
+    n_curves, n_points, n_channels = values.shape
+    if not np.isnan(values.max(initial=0)):
+        return np.zeros((n_curves, n_channels), np.intp), np.ones(n_curves, dtype=bool)
+    missing = np.isnan(values).sum(axis=1)
+    judged = missing.max(axis=1) / n_points <= max_missing
+    if len(rows := np.flatnonzero(judged & missing.any(axis=1))):
+        from fd_core.preprocessing import CurveImputer
+
+        values[rows] = CurveImputer(argvals=grid).fit_transform(values[rows])
+    return missing, judged
+
+
+def filled_note(n_values: int, n_curves: int) -> list[str]:
+    note = f"Filled {counted(n_values, 'missing value')} in {counted(n_curves, 'curve')}."
+    return [note] if n_values else []
 
 
 def completed(
@@ -26,23 +45,14 @@ def completed(
             f"The curves have {counted(n_points, 'point')}, and need at least {MIN_POINTS}."
         )
     values = np.require(values, requirements=["C", "W"])
-    missing = np.isnan(values).sum(axis=1)
-    worst = missing.max(axis=1)
-    judged = worst / n_points <= max_missing
+    missing, judged = fill(values, grid, max_missing)
     filled = np.where(judged, missing.sum(axis=1), 0)
-    if len(rows := np.flatnonzero(filled)):
-        from fd_core.preprocessing import CurveImputer
-
-        for channel in range(n_channels):
-            imputer = CurveImputer(argvals=grid)
-            values[rows, :, channel] = imputer.fit_transform(values[rows, :, channel])
-        total = counted(filled.sum(), "missing value")
-        notes = [*notes, f"Filled {total} in {counted(len(rows), 'curve')}."]
+    notes = [*notes, *filled_note(int(filled.sum()), int(np.count_nonzero(filled)))]
     problems = np.full(n_curves, "", dtype=object)
     channels = described.get("channels") or [str(number + 1) for number in range(n_channels)]
     for row in np.flatnonzero(~judged):
         channel = f" in {channels[missing[row].argmax()]}" if n_channels > 1 else ""
-        share = f"{worst[row]} of {n_points} values missing{channel}"
+        share = f"{missing[row].max()} of {n_points} values missing{channel}"
         problems[row] = "no data" if missing[row].min() == n_points else share
     return CurveTable(
         values=values if n_channels > 1 else values[:, :, 0],

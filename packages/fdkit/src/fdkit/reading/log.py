@@ -47,7 +47,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         names = series_names[owners] + " " + names
 
     offsets = np.arange(n_points) * rhythm.step + rhythm.phase
-    seen = ~np.isnan(curves).all(axis=2)
+    seen = np.asarray(~np.isnan(curves).all(axis=2))
     kept = seen.any(axis=0) if like is None else np.isin(offsets / HOUR, like.grid)
     notes = [*sheet.notes, *merged_note(merged)]
     if (absent := ~seen.any(axis=1)).any():
@@ -55,7 +55,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         notes.append(f"No readings for {count}: {listed(names[absent], 3)}.")
     if not kept.all():
         whose = "the log" if like is None else "the reference"
-        notes.append(f"Left out {counted(np.sum(~kept), 'point')} that {whose} never records.")
+        notes.append(f"Left out {counted(int(np.sum(~kept)), 'point')} that {whose} never records.")
         curves, offsets = curves[:, kept], offsets[kept]
     groups = None
     if group is not None:
@@ -90,7 +90,7 @@ def _calendar_groups(
     dates: np.typing.NDArray[np.datetime64], by: str, options: Options
 ) -> TextArray:
     if by == "month":
-        return np.array(_MONTHS, dtype=object)[dates.astype("M8[M]").astype(int) % 12]
+        return np.array(_MONTHS, dtype=object).take(dates.astype("M8[M]").astype(int) % 12)
     if options.period == "week":
         raise InputError("--group-by weekend needs --period day.")
     return np.where(np.is_busday(dates), "weekday", "weekend").astype(object)

@@ -78,4 +78,4 @@ def group_of_curves(sheet: Sheet, column: int, curve: IntArray, names: TextArray
             f"{sheet.place(row, column)}: the curve {quoted(names[curve[row]])} is in both "
             f"{quoted(labels[codes[row]])} and {quoted(labels[group[curve[row]]])}."
         )
-    return np.append(labels, "")[group]
+    return np.array([*labels, ""], dtype=object).take(group)

@@ -6,12 +6,13 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.formats import Source, load, source_name
+from fdkit.reading.layout import first_holds_names, holds_words
 from fdkit.reading.numbers import number_share, numbers
 from fdkit.reading.options import InputError, Options
 from fdkit.reading.read import blaming
 from fdkit.reading.sheet import Sheet, texts
 from fdkit.reading.table import TextArray
-from fdkit.reading.wide import first_holds_names, holds_words, row_numbers
+from fdkit.reading.wide import row_numbers
 from fdkit.wording import counted, listed
 
 

@@ -163,7 +163,7 @@ def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: lis
     columns = [cells[at * len(rows) :][: len(rows)] for at in np.flatnonzero(filled.any(axis=1))]
     if not columns:
         raise InputError("There is no table in the file.")
-    keep = filled.any(axis=0)
+    keep = np.asarray(filled.any(axis=0))
     last = len(keep) - 1 - int(keep[::-1].argmax())
     if keep[:last].any() and _SUMMARY.fullmatch(label := columns[0][last].as_py() or ""):
         keep[last] = False

@@ -1,0 +1,167 @@
+"""A large .npy file, or Parquet files, as blocks of curves that any worker can read."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import dask.array as da
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from dask.delayed import delayed
+
+from fd_core.arrays import FloatArray
+from fd_core.storage import VALUES_PER_BLOCK
+from fdkit.reading.formats import arrow_sheet, check_array_layout
+from fdkit.reading.gaps import fill
+from fdkit.reading.layout import Layout, laid_out
+from fdkit.reading.options import InputError, Options, check_size
+from fdkit.reading.read import blaming
+from fdkit.reading.sheet import HEAD_ROWS, Sheet
+from fdkit.reading.table import CurveTable
+from fdkit.reading.wide import array_values, read_array, sheet_curves, sheet_values
+
+
+@dataclass(frozen=True)
+class Block:
+    """`size` curves of a file, after `after` others in the whole data set."""
+
+    path: Path
+    after: int
+    size: int
+    row_groups: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read a block. `layout` is None for an array; `head` holds the first few curves."""
+
+    options: Options
+    layout: Layout | None
+    head: CurveTable
+
+    def table(self, block: Block) -> CurveTable:
+        with _reading(block.path):
+            if self.layout is None:
+                return read_array(_rows(block), self.options, block.after)
+            return sheet_curves(_sheet(block), self.layout, self.options, block.after)
+
+    def complete(self, block: Block) -> FloatArray:
+        """The block's curves that can be judged, without the cost of naming them."""
+        with _reading(block.path):
+            if self.layout is None:
+                values = array_values(_rows(block), block.after)
+            else:
+                values = sheet_values(_sheet(block), self.layout, self.options)
+        _, judged = fill(values, self.head.grid, self.options.max_missing)
+        return (values if judged.all() else values[judged]).reshape(-1, *self.head.values.shape[1:])
+
+    def count(self, block: Block) -> int:
+        return len(self.complete(block))
+
+
+@dataclass(frozen=True)
+class Source:
+    reader: Reader
+    blocks: list[Block]
+
+    @classmethod
+    def open(cls, path: Path, options: Options) -> Self:
+        if options.transpose or options.period or options.is_long or options.group_by:
+            raise InputError(
+                "Data that is read in blocks must have one curve a row, and no groups."
+            )
+        with _reading(path):
+            # Workers have their own working directory.
+            opened = _array if path.suffix.lower() == ".npy" and path.is_file() else _parquet
+            layout, head, blocks = opened(path.resolve(), options)
+        return cls(Reader(options, layout, replace(head, source=path.name)), blocks)
+
+    def array(self, counts: list[int]) -> Any:
+        """The complete curves as a Dask array, given how many each block has."""
+        if not sum(counts):
+            raise InputError("No curve is complete enough to use. Raise --max-missing.")
+        complete = delayed(self.reader.complete, pure=False)
+        shape = self.reader.head.values.shape[1:]
+        parts = [
+            da.from_delayed(complete(block), (count, *shape), dtype=np.float64)
+            for block, count in zip(self.blocks, counts, strict=True)
+            if count
+        ]
+        return da.concatenate(parts)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        with blaming(path):
+            yield
+    except (pa.ArrowException, EOFError) as error:
+        raise InputError(f"{path.name}: cannot be read ({error}).") from None
+
+
+def _rows(block: Block) -> FloatArray:
+    mapped = np.load(block.path, mmap_mode="r")
+    return np.array(mapped[block.after : block.after + block.size], dtype=np.float64)
+
+
+def _sheet(block: Block) -> Sheet:
+    with pq.ParquetFile(block.path) as file:
+        sheet = arrow_sheet(file.read_row_groups(block.row_groups, use_threads=False))
+    return replace(sheet, rows=sheet.rows + block.after)
+
+
+def _array(path: Path, options: Options) -> tuple[None, CurveTable, list[Block]]:
+    array = np.load(path, mmap_mode="r")
+    check_array_layout(array)
+    if array.ndim == 1:
+        raise InputError("The array must have a curve in each row.")
+    check_size(1, *array.shape[1:])
+    step = max(1, VALUES_PER_BLOCK // array[0].size)
+    blocks = [Block(path, at, min(step, len(array) - at)) for at in range(0, len(array), step)]
+    return None, read_array(np.array(array[:1]), options), blocks
+
+
+def _parquet_files(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    # Spark and others keep unfinished work under names that start so.
+    files = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (".parquet", ".parq", ".pq") and file.is_file()
+        if not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+    )
+    if not files:
+        raise InputError("The folder holds no .parquet file.")
+    return files
+
+
+def _parquet(path: Path, options: Options) -> tuple[Layout, CurveTable, list[Block]]:
+    blocks: list[Block] = []
+    names, after = None, 0
+    for file in _parquet_files(path):
+        try:
+            metadata = pq.read_metadata(file)
+        except pa.ArrowException as error:
+            raise InputError(f"{file.name} cannot be read as Parquet ({error}).") from None
+        names = names or metadata.schema.names
+        if metadata.schema.names != names:
+            raise InputError(f"{file.name} does not have the columns of the files before it.")
+        for group in range(metadata.num_row_groups):
+            size = metadata.row_group(group).num_rows
+            check_size(size, len(names), advice="Write the files with smaller row groups.")
+            last = blocks[-1] if blocks and blocks[-1].path == file else None
+            if last and (last.size + size) * len(names) <= VALUES_PER_BLOCK:
+                blocks[-1] = Block(file, last.after, last.size + size, (*last.row_groups, group))
+            elif size:
+                blocks.append(Block(file, after, size, (group,)))
+            after += size
+    if not blocks:
+        raise InputError("There are no rows.")
+    with pq.ParquetFile(blocks[0].path) as first:
+        batch = next(first.iter_batches(HEAD_ROWS))
+    sheet, layout = laid_out(arrow_sheet(pa.Table.from_batches([batch])), options)
+    return layout, sheet_curves(sheet, layout, options), blocks

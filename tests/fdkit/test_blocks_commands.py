@@ -1,0 +1,116 @@
+"""Data that is read in blocks gives the rows that it gives in memory."""
+
+import socket
+
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+from fd_core.datasets import make_clusters
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    """The same curves in a file, in a folder of uneven parts, and as an array."""
+    folder = tmp_path_factory.mktemp("blocks")
+    X, _ = make_clusters(n_clusters=3, random_state=0)
+    X[5, 7] += 40
+    X[20, 3] = X[40] = np.nan
+    frame = pd.DataFrame(X).rename("c{}".format).rename(columns=str)
+    frame.to_parquet(folder / "whole.parquet")
+    (folder / "parts").mkdir()
+    for number, rows in enumerate([slice(40), slice(40, 41), slice(0), slice(41, None)]):
+        frame[rows].to_parquet(folder / f"parts/{number}.parquet", row_group_size=16)
+    (folder / "parts/_SUCCESS").touch()
+    np.save(folder / "array.npy", X)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr("fdkit.blocks.source.VALUES_PER_BLOCK", 2000)
+
+
+@pytest.fixture
+def rows(fdkit, tmp_path):
+    def run(*words):
+        result = fdkit(*words, "-o", tmp_path / "out.parquet")
+        assert result.code == 0, result.err
+        return pd.read_parquet(tmp_path / "out.parquet"), result
+
+    return run
+
+
+def assert_same(one, other):
+    pd.testing.assert_frame_equal(one[0], other[0], rtol=1e-6)
+    assert one[1] == other[1]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "detect",
+        "detect --method muod --derivative 1",
+        "cluster",
+        "cluster -k 3 --method fuzzy-cmeans",
+    ],
+)
+def test_a_folder(rows, data, words):
+    blocks = rows(*words.split(), data / "parts")
+    assert_same(blocks, rows(*words.split(), data / "whole.parquet"))
+    assert (blocks[0].status[40], blocks[0].filled[20]) == ("not judged", 1)
+
+
+@pytest.mark.parametrize("monitored", [False, True])
+def test_a_large_array(rows, data, monkeypatch, monitored):
+    words = ["detect", data / "array.npy", "--method", "muod"]
+    words += ["--reference", data / "array.npy"] * monitored
+    in_memory = rows(*words)
+    monkeypatch.setattr("fdkit.cli.large.LARGE_BYTES", 0)
+    blocks = rows(*words)
+    pd.testing.assert_frame_equal(blocks[0], in_memory[0])
+    assert blocks[1].out == in_memory[1].out
+
+
+def test_on_a_scheduler(rows, data):
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, **options) as cluster:
+        for words in (["detect", "--method", "muod"], ["cluster", "-k", 3]):
+            remote = rows(*words, data / "parts", "--scheduler", cluster.scheduler_address)
+            assert_same(remote, rows(*words, data / "whole.parquet"))
+        assert cluster.scheduler.n_tasks > 0
+
+
+def test_an_unreachable_scheduler(fdkit, data, monkeypatch):
+    monkeypatch.setattr("fdkit.blocks.running.PATIENCE", 1)
+    with socket.socket() as ours:
+        ours.bind(("127.0.0.1", 0))  # held, but not listening
+        address = f"tcp://127.0.0.1:{ours.getsockname()[1]}"
+        fdkit("detect", data / "parts", "--scheduler", address).refused("Cannot reach", address)
+
+
+def test_an_interrupted_run_leaves_nothing(fdkit, data, tmp_path, monkeypatch):
+    from fdkit.analysis.rows import Digest
+
+    def add(self, rows, add=Digest.add):
+        if self.first is not None:
+            raise KeyboardInterrupt
+        return add(self, rows)
+
+    monkeypatch.setattr(Digest, "add", add)
+    assert fdkit("detect", data / "parts", "-o", tmp_path / "out.parquet").code == 130
+    assert not list(tmp_path.iterdir())
+
+
+def test_mistakes(fdkit, data, tmp_path):
+    fdkit("detect", data / "parts", "-o", data / "parts/out.parquet").refused("inside")
+    fdkit("detect", data / "parts", "--format", "csv").refused("NAME.parquet")
+    fdkit("detect", tmp_path).refused("no .parquet file")
+    frame = pd.read_parquet(data / "whole.parquet")
+    frame[:50].to_parquet(tmp_path / "a.parquet")
+    frame.iloc[60, 2] = np.inf
+    frame[50:].to_parquet(tmp_path / "b.parquet")
+    fdkit("detect", tmp_path).refused("b.parquet: Row 61, column '2'")
+    frame.iloc[:, 1:].to_parquet(tmp_path / "b.parquet")
+    fdkit("detect", tmp_path).refused("b.parquet does not have the columns")

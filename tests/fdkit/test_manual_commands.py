@@ -1,0 +1,28 @@
+"""The commands in the manual print what it shows; "..." stands for any text."""
+
+import doctest
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+DOCS = Path(__file__).resolve().parents[2] / "docs"
+SESSIONS = [
+    block
+    for page in ("examples.md", "cli.md")
+    for block in re.findall(r"(?ms)^```console\n(.*?)^```", (DOCS / page).read_text("utf-8"))
+]
+
+
+@pytest.mark.parametrize("session", SESSIONS, ids=lambda session: session[8:50])
+def test_console_block(fdkit, session, tmp_path, monkeypatch):
+    (tmp_path / "docs").symlink_to(DOCS)
+    monkeypatch.chdir(tmp_path)
+    commands, _, code = session.partition("$ echo $?\n")
+    command, _, shown = commands.partition("\n")
+    run = fdkit(*shlex.split(command.removeprefix("$ fdkit ")))
+    assert run.code == int(code or 0), run.err
+    # A line of dots may also stand for no lines.
+    wanted = re.sub(r"(?m)^\.\.\.\n", "...", shown)
+    assert doctest.OutputChecker().check_output(wanted, run.out, doctest.ELLIPSIS), run.out
