@@ -24,7 +24,7 @@ def _tightness(Z: FloatArray, ks: Sequence[int], rng: np.random.Generator) -> Fl
     space = Space.of(as_curves(Z))
     pool, stop = Pool.whole(space), Stop(30, 0.01 * space.spread)
     within = np.array([best_start(pool, k, _STARTS, stop, rng).inertia for k in ks])
-    return -np.log(np.maximum(within / (len(Z) * space.spread**2), 1e-20))
+    return np.asarray(-np.log(np.maximum(within / (len(Z) * space.spread**2), 1e-20)))
 
 
 def largest_gap(points: FloatArray, ks: Sequence[int], rng: np.random.Generator) -> float:

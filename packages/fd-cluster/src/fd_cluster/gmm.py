@@ -70,7 +70,7 @@ class _Model:
 
     def _in_units(self, log_densities: FloatArray) -> FloatArray:
         nbasis = self.projection.basis.shape[1]
-        return log_densities - nbasis * float(np.log(self.projection.scales).sum())
+        return np.asarray(log_densities - nbasis * np.log(self.projection.scales).sum())
 
     def totals(self, block: FloatArray) -> FloatArray:
         """The log likelihood, and the log probability of the labels."""
@@ -164,9 +164,8 @@ class FunctionalGMM(CurveClusterer):
         start = kmeans(
             coordinates, self.n_clusters, self.n_init, stop, generator(self.random_state)
         )
-        ridge = reg_covar * np.eye(Z.shape[1])
         found, self.n_iter_, self.converged_ = fit_mixture(
-            Z, start.labels, ridge, self.max_iter, self.tol
+            Z, start.labels, reg_covar, self.max_iter, self.tol
         )
         order = by_size(coordinates, found.means.copy(), found.weights)
         mixture = Mixture(found.weights[order], found.means[order], found.covariances[order])

@@ -27,8 +27,8 @@ class FunctionalKMeans(NearestCentreClusterer):
     tol : float
         Stop when no centre moves by more than this times the spread of the curves.
     n_init : int
-        How many greedy k-means++ starts to take the best of. Beyond 16,384 curves (or 512 a cluster,
-        if that is more) they compete on a weighted sample, and the best then converges on all.
+        How many starts to take the best of. Beyond 16,384 curves (or 512 a cluster, if that is
+        more) they compete on a weighted sample, and the best then converges on all curves.
     init : array-like or None
         Curves to start from, one for each cluster, in place of the random starts.
     argvals : array-like or None
@@ -38,7 +38,7 @@ class FunctionalKMeans(NearestCentreClusterer):
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_points[, n_channels])
-        The mean curves, in the data's units. The largest cluster comes first, unless `init` is given.
+        The mean curves, in the data's units: largest cluster first, or in the order of `init`.
     labels_ : ndarray of shape (n_obs,)
     inertia_ : float
         The weighted sum of the squared distances from the curves to their centres.

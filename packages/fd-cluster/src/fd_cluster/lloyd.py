@@ -132,8 +132,9 @@ def by_size(space: Space, centres: FloatArray, mass: FloatArray) -> IntArray:
 
 
 def stop_rule(space: Space, max_iter: int, tol: float) -> Stop:
-    """`tol` in units of the data's spread, but no finer than the values themselves."""
-    return Stop(max_iter, max(tol * space.spread, space.longest(np.spacing(space.mean)[None])))
+    """`tol` in units of the data's spread, but no finer than the rounding of a mean."""
+    rounding = 1e-13 * space.spread + space.longest(np.spacing(space.mean)[None])
+    return Stop(max_iter, max(tol * space.spread, rounding))
 
 
 def kmeans(

@@ -56,14 +56,15 @@ class Mixture:
     covariances: FloatArray
 
     @classmethod
-    def of_sums(cls, sums: FloatArray, size: int, ridge: FloatArray) -> Self:
+    def of_sums(cls, sums: FloatArray, size: int, ridge: float) -> Self:
         """The M-step, from each component's sums of the products."""
         first, second = _pairs(size)
         mass = sums[:, 0]
         moments = np.empty((len(sums), size + 1, size + 1))
         moments[:, first, second] = moments[:, second, first] = sums / mass[:, None]
         means = moments[:, 0, 1:]
-        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :] + ridge
+        covariances = moments[:, 1:, 1:] - means[:, :, None] * means[:, None, :]
+        covariances += ridge * np.eye(size)
         return cls(mass / mass.sum(), means, covariances)
 
     @property
@@ -93,11 +94,11 @@ class Mixture:
 
 
 def fit_mixture(
-    Z: FloatArray, labels: IntArray, ridge: FloatArray, max_iter: int, tol: float
+    Z: FloatArray, labels: IntArray, ridge: float, max_iter: int, tol: float
 ) -> tuple[Mixture, int, bool]:
     """The mixture that EM reaches from these labels, its iterations, and whether it converged.
 
-    `Z` is standardised. `ridge` is added to every covariance. EM stops when the mean log density
+    `Z` is standardised. `ridge` is added to every variance. EM stops when the mean log density
     changes by less than `tol`.
     """
     n, size = Z.shape

@@ -13,7 +13,7 @@ def evenly_drawn(chances: FloatArray, size: int, rng: np.random.Generator) -> In
     """`size` ascending positions, one from each equal slice of the cumulated chances."""
     passed = np.cumsum(chances)
     marks = (np.arange(size) + rng.random(size)) * (passed[-1] / size)
-    return np.searchsorted(passed, np.minimum(marks, np.nextafter(passed[-1], 0)), side="right")
+    return np.asarray(passed.searchsorted(marks.clip(max=np.nextafter(passed[-1], 0)), "right"))
 
 
 @dataclass(frozen=True)

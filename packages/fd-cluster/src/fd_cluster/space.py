@@ -1,5 +1,6 @@
 """Weighted curves as points with a distance: what every clusterer starts from."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -154,9 +155,9 @@ class Space:
 
     def longest(self, steps: FloatArray) -> float:
         """The length of the longest of these moves."""
-        return float((steps * steps * self.metric).sum(axis=1).max()) ** 0.5
+        return math.sqrt((steps * steps * self.metric).sum(axis=1).max())
 
     @property
     def landmark(self) -> FloatArray:
-        """A curve in general position. Distance from it orders curves whatever their row or unit."""
+        """A curve in general position: distance from it orders curves, whatever their unit."""
         return self.mean + self.scales * np.sin(np.arange(1.0, len(self.mean) + 1) ** 2)

@@ -15,6 +15,7 @@ from fd_core.parallel import map_ranges
 
 # With more curves a cluster than this, one curve barely moves a centre and transfers gain nothing.
 _FEW_CURVES = 64
+_RESEEDED = 3
 _SECONDS_A_TURN = 0.2
 
 
@@ -36,29 +37,33 @@ def lloyd_steps(partition: Partition, stop: Stop) -> Iterator[None]:
 
 
 class Start:
-    """One run from greedy k-means++ seeds, which advances a turn at a time."""
+    """One run, which advances a turn at a time.
+
+    Its seeds are the `kept` centres, then one by greedy k-means++ for each row of `draws`.
+    """
 
     centres: FloatArray
     mass: FloatArray
     inertia: float
 
-    def __init__(self, pool: Pool, draws: FloatArray, stop: Stop) -> None:
+    def __init__(self, pool: Pool, kept: FloatArray, draws: FloatArray, stop: Stop) -> None:
         self.n_iter = 0
-        self._work = self._run(pool, draws, stop)
+        self._work = self._run(pool, kept, draws, stop)
 
     def take_turn(self) -> bool:
         """Work for a moment, so that Ctrl-C never waits long for a thread. True if work is left."""
         end = time.monotonic() + _SECONDS_A_TURN
         return any(time.monotonic() > end for _ in self._work)
 
-    def _run(self, pool: Pool, draws: FloatArray, stop: Stop) -> Iterator[None]:
-        centres = np.empty((len(draws), pool.points.shape[1]))
+    def _run(self, pool: Pool, kept: FloatArray, draws: FloatArray, stop: Stop) -> Iterator[None]:
+        centres = np.empty((len(kept) + len(draws), pool.points.shape[1]))
         partition = Partition(pool.points, pool.weights, pool.metric, centres)
-        for placed, quantiles in enumerate(draws):
-            rows = partition.draw(
-                placed, np.sort(quantiles) if placed else quantiles[:1], pool.order
-            )
-            candidates = pool.points[rows]
+        for placed in range(len(centres)):
+            if placed < len(kept):
+                candidates = kept[placed : placed + 1]
+            else:
+                quantiles = np.sort(draws[placed - len(kept)]) if placed else draws[0, :1]
+                candidates = pool.points[partition.draw(placed, quantiles, pool.order)]
             partition.place(placed, candidates, squares_to(candidates, pool.metric, pool.points))
             yield
         for _ in lloyd_steps(partition, stop):
@@ -71,14 +76,29 @@ class Start:
         self.centres, self.mass, self.inertia = centres, partition.mass, partition.inertia()
 
 
-def best_start(
-    pool: Pool, n_clusters: int, n_init: int, stop: Stop, rng: np.random.Generator
-) -> Start:
-    """The finished start of least inertia."""
-    trials = 2 + int(math.log(n_clusters))
-    starts = [Start(pool, draws, stop) for draws in rng.random((n_init, n_clusters, trials))]
-    cost = pool.points.size * n_clusters
-    while any(map_ranges(lambda one: starts[one.start].take_turn(), n_init, cost, step=1)):
+def _best(starts: list[Start], cost: float) -> Start:
+    while any(map_ranges(lambda one: starts[one.start].take_turn(), len(starts), cost, step=1)):
         pass
     least = min(start.inertia for start in starts)
     return next(start for start in starts if start.inertia <= least * (1 + 1e-9))
+
+
+def best_start(
+    pool: Pool, n_clusters: int, n_init: int, stop: Stop, rng: np.random.Generator
+) -> Start:
+    """The finished start of least inertia.
+
+    Among few curves, a local optimum has most of its centres right. So there half as many runs
+    again take the best start and seed only some of its centres anew.
+    """
+    trials, cost = 2 + int(math.log(n_clusters)), pool.points.size * n_clusters
+    draws = rng.random((n_init, n_clusters, trials))
+    best = _best([Start(pool, pool.points[:0], own, stop) for own in draws], cost)
+    if n_init == 1 or n_clusters < 2 * _RESEEDED or len(pool.order) > _FEW_CURVES * n_clusters:
+        return best
+    shuffled = rng.permutation(best.centres)
+    mended = [
+        Start(pool, np.roll(shuffled, turn * _RESEEDED, 0)[_RESEEDED:], own, stop)
+        for turn, own in enumerate(rng.random((n_init // 2, _RESEEDED, trials)))
+    ]
+    return _best([best, *mended], cost)

@@ -3,7 +3,32 @@
 # Subtracting first costs an addition more than expanding the square would. In return no offset or
 # far outlier costs digits, and the curves need no centred or scaled copy.
 
-from fd_core._kernels.dispatch cimport LANES, lane_sum
+# Four running sums in one register. Left to itself, GCC vectorises across the loop instead, and
+# spends most of it on shuffles.
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    typedef double fd_quad __attribute__((vector_size(32), aligned(8), may_alias));
+    #define FD_AT(p) (*(const fd_quad*)(p))
+    #define FD_LANE(q, i) (q)[i]
+    #define FD_ADD_TERMS(q, x, c, m) \\
+        ((q) += (FD_AT(x) - FD_AT(c)) * (FD_AT(x) - FD_AT(c)) * FD_AT(m))
+    #else
+    typedef struct { double lanes[4]; } fd_quad;
+    #define FD_LANE(q, i) (q).lanes[i]
+    #define FD_ADD_TERMS(q, x, c, m) for (int i_ = 0; i_ < 4; i_++) \\
+        FD_LANE(q, i_) += ((x)[i_] - (c)[i_]) * ((x)[i_] - (c)[i_]) * (m)[i_]
+    #endif
+    #define FD_CLEAR(q) ((q) = (fd_quad){0})
+    #define FD_TOTAL(q) ((FD_LANE(q, 0) + FD_LANE(q, 2)) + (FD_LANE(q, 1) + FD_LANE(q, 3)))
+    """
+    ctypedef struct quad "fd_quad":
+        pass
+    void clear "FD_CLEAR"(quad q) noexcept nogil
+    void add_terms "FD_ADD_TERMS"(
+        quad q, const double* x, const double* c, const double* m
+    ) noexcept nogil
+    double total_of "FD_TOTAL"(quad q) noexcept nogil
 
 
 cdef inline double term(double x, double c, double m) noexcept nogil:
@@ -13,45 +38,48 @@ cdef inline double term(double x, double c, double m) noexcept nogil:
 cdef inline double squared_distance(
     const double* x, const double* c, const double* m, Py_ssize_t d
 ) noexcept nogil:
-    cdef double lanes[LANES]
-    cdef double rest = 0
-    cdef Py_ssize_t group, lane, t
-    for lane in range(LANES):
-        lanes[lane] = 0
-    for group in range(d // LANES):
-        for lane in range(LANES):
-            t = group * LANES + lane
-            lanes[lane] += term(x[t], c[t], m[t])
-    for t in range(d - d % LANES, d):
-        rest += term(x[t], c[t], m[t])
-    return lane_sum(lanes) + rest
+    cdef quad even, odd
+    cdef double total
+    cdef Py_ssize_t t = 0, last
+    clear(even)
+    clear(odd)
+    while t + 8 <= d:
+        add_terms(even, x + t, c + t, m + t)
+        add_terms(odd, x + t + 4, c + t + 4, m + t + 4)
+        t += 8
+    if d & 4:
+        add_terms(even, x + t, c + t, m + t)
+        t += 4
+    total = total_of(even) + total_of(odd)
+    for last in range(d & 3):
+        total += term(x[t + last], c[t + last], m[t + last])
+    return total
 
 
 cdef inline void four_distances(
     const double* x, const double* c, const double* m, Py_ssize_t d, double* out
 ) noexcept nogil:
     # Four consecutive centres share each load of x and m, and their sums do not wait on each other.
-    cdef double first[4]
-    cdef double second[4]
-    cdef double third[4]
-    cdef double fourth[4]
-    cdef Py_ssize_t group, lane, t
-    for lane in range(4):
-        first[lane] = second[lane] = third[lane] = fourth[lane] = 0
-    for group in range(d >> 2):
-        for lane in range(4):
-            t = 4 * group + lane
-            first[lane] += term(x[t], c[t], m[t])
-            second[lane] += term(x[t], c[d + t], m[t])
-            third[lane] += term(x[t], c[2 * d + t], m[t])
-            fourth[lane] += term(x[t], c[3 * d + t], m[t])
-    out[0] = (first[0] + first[2]) + (first[1] + first[3])
-    out[1] = (second[0] + second[2]) + (second[1] + second[3])
-    out[2] = (third[0] + third[2]) + (third[1] + third[3])
-    out[3] = (fourth[0] + fourth[2]) + (fourth[1] + fourth[3])
-    for t in range(d & ~3, d):
-        for lane in range(4):
-            out[lane] += term(x[t], c[lane * d + t], m[t])
+    cdef quad first, second, third, fourth
+    cdef double totals[4]
+    cdef Py_ssize_t t = 0, j, last
+    clear(first)
+    clear(second)
+    clear(third)
+    clear(fourth)
+    while t + 4 <= d:
+        add_terms(first, x + t, c + t, m + t)
+        add_terms(second, x + t, c + d + t, m + t)
+        add_terms(third, x + t, c + 2 * d + t, m + t)
+        add_terms(fourth, x + t, c + 3 * d + t, m + t)
+        t += 4
+    totals[0], totals[1] = total_of(first), total_of(second)
+    totals[2], totals[3] = total_of(third), total_of(fourth)
+    for last in range(d & 3):
+        for j in range(4):
+            totals[j] += term(x[t + last], c[j * d + t + last], m[t + last])
+    for j in range(4):
+        out[j] = totals[j]
 
 
 cdef inline void add_difference(
