@@ -1,0 +1,388 @@
+"""The reports say what was found, whatever was found, in a page that is small and inert."""
+
+import base64
+import html
+import json
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+
+from fd_cluster import cluster_optim
+from fd_core import create
+from fd_core.datasets import make_clusters, make_outliers
+from fdkit import CurveTable
+from fdkit.findings import Clustering, Detection
+from fdkit.report import clustering_report, detection_report
+from fdkit.report.agreement import CLASSICAL
+
+HOSTILE = [
+    "<script>",
+    "<script>document.title='ran'</script>",
+    '"><img src=x.png onerror="document.title=\'ran\'">',
+    "{{ 7 * 191 }}",
+    r"$\nope$ 東京",
+]
+
+
+def texts(values):
+    return np.array(list(values), dtype=object)
+
+
+def table_of(X, names=(), start=None, period="day", **fields):
+    n, p = X.shape[:2]
+    names = [*names, *(f"c{k}" for k in range(len(names), n))]
+    if start:
+        dates = np.datetime64(start) + np.arange(n) * (7 if period == "week" else 1)
+        fields |= {"dates": dates, "period": period}
+        names = dates.astype(str).tolist()
+    holes = np.isnan(X.reshape(n, -1)).any(axis=1)
+    fields = {"grid_labels": texts(f"t{k}" for k in range(p)), "source": "data.csv"} | fields
+    return CurveTable(
+        values=X,
+        names=texts(names),
+        grid=np.arange(p, dtype=float),
+        filled=np.zeros(n, int),
+        problems=texts("too many gaps" * hole for hole in holes.tolist()),
+        **fields,
+    )
+
+
+def detection(table, method="muod", reference=None, **parameters):
+    n = len(table)
+    found = {"flagged": np.zeros(n, bool), "kind": texts([""] * n)}
+    found |= {"column": np.full(n, -1), "channel": np.zeros(n, int)}
+    found |= {key: np.full(n, np.nan) for key in ("score", "observed", "typical")}
+    training, estimators = reference or table, {}
+    for group, rows in table.rows_by_group().items():
+        if len(rows):
+            detector = estimators[group] = create(method, **{"contamination": "auto"} | parameters)
+            detector.fit(training.values[training.rows_by_group()[group]])
+            found["score"][rows] = detector.score_samples(table.values[rows])
+            found["flagged"][rows] = found["score"][rows] < detector.offset_
+            why = detector.explain(table.values[rows])
+            for key in "kind", "column", "channel", "observed", "typical":
+                found[key][rows] = getattr(why, key)
+    return Detection(
+        table=table,
+        analysed=table.values,
+        problems=table.problems,
+        method=method,
+        command="fdkit detect data.csv",
+        estimators=estimators,
+        reference=reference,
+        reference_analysed=reference and reference.values,
+        **found,
+    )
+
+
+def clustering(table, labels, **fields):
+    """`labels` count from 1."""
+    X, k = table.values, labels.max()
+    centres = np.array([X[labels == j + 1].mean(axis=0) for j in range(k)]).reshape(k, *X.shape[1:])
+    distance = np.full(len(X), np.nan)
+    gaps = X[labels > 0] - centres[labels[labels > 0] - 1]
+    distance[labels > 0] = np.sqrt((gaps**2).mean(axis=tuple(range(1, X.ndim))))
+    return Clustering(
+        table=table,
+        analysed=X,
+        problems=table.problems,
+        method="kmeans",
+        cluster=labels,
+        centres=centres,
+        distance=distance,
+        estimator=create("kmeans"),
+        **fields,
+    )
+
+
+def ladder(n=20):
+    """Parallel curves at 0, 1, 2 and so on."""
+    return np.arange(n)[:, None] + np.array([0.0, 1, 3, 2, 1, 0])
+
+
+def part(page, opening):
+    """From an opening tag, such as 'section id="run"', to its end."""
+    return re.search(f"<{opening}.*?</{opening.split()[0]}>", page, re.DOTALL)[0]
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
+
+
+def pictures(page):
+    found = re.findall('src="data:image/svg\\+xml;base64,([^"]*)"', page)
+    return [ElementTree.fromstring(base64.b64decode(svg)) for svg in found]
+
+
+def written(picture):
+    return [text.text for text in picture.iterfind(".//{*}text")]
+
+
+def test_the_finding_comes_first_and_the_card_has_the_figures():
+    X = ladder(21)
+    X[20, 2], X[0] = 100, np.nan
+    page = detection_report(detection(table_of(X), "boxplot"))
+    assert words(part(page, "h1")) == "1 of 20 curves is unusual"
+    assert "c20: at t2 its value is 100, where 13.5 is typical" in words(part(page, "header"))
+    card = words(part(page, "article"))
+    assert "Unusually high" in card
+    assert "86.5 above the typical 13.5, and higher than all 19 ordinary curves" in card
+    assert "c0too many gaps" in words(part(page, 'section id="not-judged"'))
+    assert "fdkit detect data.csv" in part(page, 'section id="run"')
+    sections = re.findall('<section id="(.*?)"', page)
+    assert sections == ["overview", "unusual", "scores", "not-judged", "run"]
+    assert "c20" in written(pictures(page)[0])
+
+
+def test_the_second_opinions_are_those_of_the_methods():
+    X, _ = make_outliers(model=5, random_state=0)
+    findings = detection(table_of(X), "tvdmss")
+    page = detection_report(findings)
+    labels = {name: create(name, contamination="auto").fit_predict(X) for name in CLASSICAL}
+    seen = set()
+    for row in findings.worst_first:
+        votes = re.findall("([✓✗]) (.*?)<", part(page, f'article id="curve-{row}"'))
+        expected = {
+            ("✓" if labels[name][row] == -1 else "✗", title)
+            for name, title in CLASSICAL.items()
+            if name != "tvdmss"
+        }
+        assert set(votes) == expected
+        seen |= {sign for sign, _ in votes}
+    assert seen == {"✓", "✗"}
+
+
+def test_every_flagged_curve_has_a_card_or_a_row_and_a_share_is_owned_up_to():
+    findings = detection(table_of(make_outliers(random_state=0)[0]), contamination=0.2)
+    page = detection_report(findings)
+    section = part(page, 'section id="unusual"')
+    assert re.findall("<bdi>c(\\d+)</bdi>", section) == [str(r) for r in findings.worst_first]
+    assert "oddest 20%" in section
+
+
+def test_no_outliers():
+    page = detection_report(detection(table_of(ladder()), "boxplot"))
+    assert words(part(page, "h1")) == "None of the 20 curves is unusual"
+    assert "<article" not in page
+    assert len(pictures(page)) == 2
+
+
+def test_nothing_judged_is_not_all_clear():
+    page = detection_report(detection(table_of(np.full((2, 6), np.nan), start="2024-01-01")))
+    assert words(part(page, "h1")) == "No day could be judged"
+    assert "too many gaps" in part(page, "header")
+    assert "ordinary" not in words(part(page, "header"))
+
+
+@pytest.mark.parametrize(("shift", "verdict"), [(0, "looks ordinary"), (-99, "is unusual")])
+def test_one_new_curve_against_a_reference(shift, verdict):
+    reference = table_of(ladder(), source="normal.csv")
+    findings = detection(table_of(ladder()[9:10] + shift, ["today"]), "boxplot", reference)
+    page = detection_report(replace(findings, p_value=np.array([1 / 21])))
+    assert words(part(page, "h1")) == f"today {verdict}"
+    assert "normal.csv" in part(page, 'p class="lead"')
+    if shift:
+        assert "lower than all 20 reference curves" in words(part(page, "article"))
+        assert "1 ordinary curve in 20" in part(page, "article")
+
+
+def test_groups_and_channels_are_each_compared_with_their_own():
+    X = np.stack([np.vstack([ladder(), ladder() + 1000])] * 2, axis=-1)
+    X[25, 4, 1] = 500
+    table = table_of(X, groups=texts(["low"] * 20 + ["high"] * 20), channels=("volts", "amps"))
+    page = detection_report(detection(table, "boxplot"))
+    card = words(part(page, "article"))
+    assert "c25 high Unusually low" in card
+    assert "t4 in amps" in card
+    assert "lower than all 19 ordinary curves" in card
+    titles = [text for text in written(pictures(page)[0]) if "·" in text]
+    assert titles == ["low · volts", "low · amps", "high · volts", "high · amps"]
+
+
+def test_a_plugin_that_neither_scores_nor_explains():
+    X = ladder(21)
+    X[20, 2] = -100
+    nothing = np.full(21, np.nan)
+    findings = replace(
+        detection(table_of(X), "boxplot"),
+        **dict.fromkeys(("score", "observed", "typical"), nothing),
+        kind=texts([""] * 21),
+        column=np.full(21, -1),
+        method="foreign",
+        estimators={"": object()},
+    )
+    page = detection_report(findings)
+    assert "at t2 its value is -100, where 12.5 is typical" in words(part(page, "header"))
+    assert 'id="scores"' not in page
+    assert "nan" not in words(page).split()
+
+
+@pytest.mark.parametrize(("period", "length"), [("day", 1), ("week", 7)])
+def test_the_calendar(period, length):
+    X = ladder(21)
+    X[20], X[3] = X[20] + 99, np.nan
+    table = table_of(X, start="2024-02-26", period=period)
+    calendar = part(detection_report(detection(table, "boxplot")), 'section id="calendar"')
+    days = re.findall('<a class="(outlier|skipped|normal)" title="(.*?):.*?>(\\d+)<', calendar)
+    looks = ["normal"] * 3 + ["skipped"] + ["normal"] * 16 + ["outlier"]
+    assert days == [
+        (look, str(date), str((date + k).item().day))
+        for look, date in zip(looks, table.dates, strict=True)
+        for k in range(length)
+    ]
+    # February 2024 began on a Thursday.
+    assert re.search('Feb 2024.*?S</small>(<i></i>){3}<a class="outside">1<', calendar)
+
+
+def test_a_day_with_several_curves_shows_its_worst():
+    X = ladder(21)
+    X[10] += 99
+    table = replace(table_of(X, start="2024-01-01"), dates=np.full(21, np.datetime64("2024-01-05")))
+    page = detection_report(detection(table, "boxplot"))
+    assert re.findall('<a class="(\\w+)" title', page) == ["outlier"]
+
+
+def test_clusters_are_described_by_their_members():
+    X = np.vstack([ladder(9), ladder(3) + 100, ladder(1) + 50, np.full((1, 6), np.nan)])
+    labels = np.array([1] * 9 + [2] * 3 + [0, 0])
+    page = clustering_report(clustering(table_of(X, start="2024-01-01"), labels))
+    assert words(part(page, "h1")) == "The 13 days fall into 2 clusters"
+    second = words(part(page, 'article id="cluster-2"'))
+    assert "3 days, 23% Higher than the others throughout" in second
+    assert "Most typical2024-01-11" in second
+    assert "2024-01-13" in part(page, 'section id="noise"')
+    assert "2024-01-14" in part(page, 'section id="not-judged"')
+    signs = re.findall("<b>(.)</b></a>", part(page, 'section id="calendar"'))
+    assert "".join(signs) == "111111111222–"
+
+
+@pytest.mark.parametrize(("k", "headline"), [(1, "form one cluster"), (3, "fall into 3 clusters")])
+def test_the_choice_of_k_is_shown(k, headline):
+    X, _ = make_clusters(n_clusters=k, random_state=0)
+    choice = cluster_optim(X, k_range=range(1, 5))
+    findings = clustering(table_of(X), choice.estimator.labels_ + 1, choice=choice)
+    page = clustering_report(findings)
+    assert headline in part(page, "h1")
+    assert "Number of clusters" in written(pictures(page)[-1])
+
+
+def test_all_noise_and_very_many_clusters():
+    table = table_of(np.stack([ladder(40)] * 2, axis=-1))
+    assert "No clusters were found" in clustering_report(clustering(table, np.zeros(40, int)))
+    page = clustering_report(clustering(table, np.arange(1, 41)))
+    assert "<tr><th>40</th>" in page
+
+
+def test_the_page_depends_on_the_findings_alone():
+    findings = detection(table_of(make_outliers(40, 10, random_state=0)[0]))
+    page = detection_report(findings)
+    with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "black"}):
+        assert detection_report(findings) == page
+        assert matplotlib.rcParams["text.usetex"]
+
+
+@pytest.mark.parametrize("shape", [(100_000, 12), (200, 3000), (240, 40, 30)], ids=str)
+def test_large_reports_stay_under_5_mb(shape):
+    X = np.random.default_rng(0).normal(size=shape)
+    X[::50] = np.nan
+    table = table_of(X, start="1900-01-01")
+    labels = np.where(table.judged, np.arange(len(X)) % 13 + 1, 0)
+    assert len(detection_report(detection(table, contamination=0.1)).encode()) < 5e6
+    assert len(clustering_report(clustering(table, labels)).encode()) < 5e6
+
+
+def hostile_findings():
+    """Markup in every place where a user's text can reach the page."""
+    X = np.stack([ladder(40)] * 2, axis=-1)
+    X[:5] += np.arange(900, 400, -100)[:, None, None]
+    X[-1] = np.nan
+    table = replace(
+        table_of(X, start="2024-01-01"),
+        names=texts(HOSTILE * 8),
+        grid_labels=texts([*HOSTILE, "bell\a"]),
+        channels=tuple(HOSTILE[1:3]),
+        groups=texts(HOSTILE[1:3] * 20),
+        source="</title>" + HOSTILE[1],
+        problems=texts([""] * 39 + HOSTILE[2:3]),
+    )
+    more = {"command": HOSTILE[1], "notes": tuple(HOSTILE), "preparation": HOSTILE[2]}
+    labels = np.array([2] * 5 + [1] * 34 + [0])
+    return replace(detection(table, "boxplot"), **more), clustering(table, labels, **more)
+
+
+def test_users_text_stays_text():
+    odd, clusters = hostile_findings()
+    for page in detection_report(odd), clustering_report(clusters):
+        assert "<script" not in page
+        assert "<img src=x" not in page
+        assert all(name in words(page) for name in HOSTILE)
+        assert not any(picture.findall(".//{*}script") for picture in pictures(page))
+
+
+PROBE = """<body><pre></pre><script>
+function look(frame) {
+  const page = frame.contentDocument, all = (tag) => [...page.querySelectorAll(tag)];
+  document.querySelector("pre").textContent = JSON.stringify({
+    title: page.title,
+    scripts: all("script").length,
+    shown: all("bdi").filter((name) => name.offsetWidth).map((name) => name.textContent),
+    images: all("img").map((image) => image.naturalWidth),
+    deadLinks: all("a[href]").filter((link) => !page.getElementById(link.hash.slice(1))).length,
+    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    requests: frame.contentWindow.performance.getEntriesByType("resource").length,
+  });
+}
+</script><iframe width="400" src="report.html" onload="look(this)"></iframe>"""
+
+
+@pytest.fixture
+def browse(tmp_path):
+    """Open a page in Chromium, as narrow as a phone; gives what it shows and its complaints."""
+    if not (chromium := shutil.which("chromium")):
+        if "CI" in os.environ:
+            pytest.fail("CI needs chromium on PATH")
+        pytest.skip("chromium is not on PATH")
+
+    def run(page):
+        (tmp_path / "report.html").write_text(page, encoding="utf-8")
+        (tmp_path / "probe.html").write_text(PROBE)
+        flags = [
+            "--headless",
+            "--no-sandbox",  # which root cannot have
+            "--disable-dev-shm-usage",
+            "--disable-background-networking",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            "--allow-file-access-from-files",
+            "--enable-logging=stderr",
+            f"--user-data-dir={tmp_path / 'profile'}",
+            "--dump-dom",
+        ]
+        command = [chromium, *flags, (tmp_path / "probe.html").as_uri()]
+        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+        complaints = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
+        return json.loads(words(part(done.stdout, "pre"))), complaints
+
+    return run
+
+
+def test_in_a_browser(browse):
+    odd, clusters = hostile_findings()
+    for page in detection_report(odd), clustering_report(clusters):
+        seen, complaints = browse(page)
+        assert "<script>" in seen["shown"]
+        assert seen["title"].endswith(odd.table.source)
+        assert len(seen["images"]) == len(pictures(page)) >= 3
+        assert all(seen["images"])
+        assert seen["scripts"] == seen["deadLinks"] == seen["overflow"] == seen["requests"] == 0
+        assert not complaints
+    # The page's policy blocks every request and script, and Chromium complains of each attempt.
+    seen, complaints = browse(page.replace("<main>", f'<main><img src="x.png">{HOSTILE[1]}'))
+    assert any("x.png" in line for line in complaints)
+    assert seen["title"] != "ran"
