@@ -319,11 +319,37 @@ def test_many_curves_take_few_artists():
     clusterer = create("kmeans", n_clusters=3, n_init=1, random_state=0).fit(X[:500])
     pictures = [plot.outliers(detector, X), plot.scores(detector, X), plot.clusters(clusterer, X)]
     for ax in pictures:
-        assert len(ax.lines) + len(ax.collections) + len(ax.texts) < 25
+        assert len(ax.get_children()) < 40
         page = io.BytesIO()
         ax.figure.savefig(page, format="svg")
         assert page.tell() < 1e6
     assert len(artists(pictures[0], "flagged")[0].get_segments()) == 1000
+
+
+@pytest.mark.parametrize("grid", [np.arange(300.0), np.geomspace(900, 1, 300)], ids=["even", "odd"])
+def test_a_crowd_of_outliers_is_one_image_of_just_those_curves(grid):
+    X = np.random.default_rng(0).uniform(size=(1000, 1)) + np.zeros(300)
+    X[:300] += 10
+    X[0, 150] = -10
+    detector = create("boxplot", contamination="auto", argvals=grid).fit(X)
+    assert flagged_rows(detector.predict(X)) == list(range(300))
+    (image,) = plot.outliers(detector, X).images
+    left, right, low, high = image.get_extent()
+    inked = image.get_array()[..., 3] > 0
+    rows = ((X[:300] - low) / (high - low) * len(inked)).astype(int)
+    columns = ((grid - left) / (right - left) * inked.shape[1]).astype(int).clip(max=699)
+    assert inked[rows, columns].all()
+    inked[:, columns[149:152].min() : columns[149:152].max() + 1] = False
+    assert np.flatnonzero(inked.any(axis=1)).tolist() == np.unique(rows[:, 0]).tolist()
+
+
+def test_a_long_curve_keeps_its_spike():
+    X = np.random.default_rng(0).normal(size=(12, 50_001))
+    X[3, [0, 31_415, -1]] = 20, -99, 30
+    (line,) = artists(plot.explain(create("boxplot").fit(X), X, 3), "flagged")[0].get_segments()
+    assert len(line) < 2000
+    assert {(0, 20), (31_415, -99), (50_000, 30)} <= set(map(tuple, line))
+    assert (line[:, 1] == X[3, line[:, 0].astype(int)]).all()
 
 
 @pytest.mark.parametrize("name", [m.name for m in available("clusterer")])
@@ -349,7 +375,9 @@ def test_a_clusterer_without_centres_or_predict():
 
 @pytest.mark.parametrize("k", [1, 3])
 def test_the_choice_of_k(k):
-    result = fd_cluster.cluster_optim(make_clusters(n_clusters=k, random_state=0)[0], k_range=range(1, 5))
+    result = fd_cluster.cluster_optim(
+        make_clusters(n_clusters=k, random_state=0)[0], k_range=range(1, 5)
+    )
     ax = plot.choice(result)
     np.testing.assert_array_equal(marks(ax, "scores"), list(result.scores.items()))
     assert marks(ax, "best")[0, 0] == result.best_k == k

@@ -14,7 +14,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from fd_cluster import cluster_optim
+import fd_cluster
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
 from fdkit import CurveTable
@@ -266,7 +266,7 @@ def test_clusters_are_described_by_their_members():
 @pytest.mark.parametrize(("k", "headline"), [(1, "form one cluster"), (3, "fall into 3 clusters")])
 def test_the_choice_of_k_is_shown(k, headline):
     X, _ = make_clusters(n_clusters=k, random_state=0)
-    choice = cluster_optim(X, k_range=range(1, 5))
+    choice = fd_cluster.cluster_optim(X, k_range=range(1, 5))
     findings = clustering(table_of(X), choice.estimator.labels_ + 1, choice=choice)
     page = clustering_report(findings)
     assert headline in part(page, "h1")
@@ -365,7 +365,9 @@ def browse(tmp_path):
             "--dump-dom",
         ]
         command = [chromium, *flags, (tmp_path / "probe.html").as_uri()]
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=120, check=True
+        )
         complaints = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
         return json.loads(words(part(done.stdout, "pre"))), complaints
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.findings import told_apart
 from fdkit.plot.axes import Panels, Target, finish, panels, title
-from fdkit.plot.marks import Bands, bundle, flagged_curves
+from fdkit.plot.marks import LINE_VALUES, Bands, bundle, flagged_curves
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INK, TYPICAL, short
 from fdkit.plot.verdict import Verdict
@@ -143,7 +143,7 @@ def draw_outliers(
 ) -> None:
     if bands:
         bands.draw(ax, sample.grid)
-    if 0 < len(ordinary) <= _FEW:
+    if 0 < len(ordinary) <= max(1, min(_FEW, LINE_VALUES // len(sample.grid))):
         look = {"linewidth": 0.5, "alpha": 0.8 if len(ordinary) <= 10 else 0.3, "zorder": 1.5}
         X = sample.values[ordinary, :, channel]
         bundle(ax, sample.grid, X, color=TYPICAL, label="Ordinary", gid="ordinary", **look)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.plot.axes import Panels, Target, finish, panels
-from fdkit.plot.marks import VECTOR_VERTICES, Bands, at_most, band, bundle, fading
+from fdkit.plot.marks import LINE_VALUES, VECTOR_VERTICES, Bands, at_most, band, bundle, fading
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, MUTED, TYPICAL, cluster_look
 from fdkit.plot.verdict import input_for
@@ -72,10 +72,11 @@ def draw_clusters(
 ) -> None:
     """`members` maps each cluster's number to its rows, in the order of `centres`."""
     X, grid = sample.values[..., channel], sample.grid
-    few = len(noise) + sum(map(len, members.values())) <= _FEW
+    most = min(_FEW, LINE_VALUES // len(grid))
+    few = len(noise) + sum(map(len, members.values())) <= most
     look: dict[str, Any] = {"linewidth": 0.6, "zorder": 1.5}
     opacity = 0.45 * fading(len(X), 60)
-    bundle(ax, grid, X[at_most(noise, _FEW)], color=MUTED, alpha=0.4, label="No cluster", **look)
+    bundle(ax, grid, X[at_most(noise, max(most, 10))], color=MUTED, alpha=0.4, label="No cluster", **look)
     for position, ((number, rows), centre) in enumerate(zip(members.items(), centres, strict=True)):
         colour, dashes = cluster_look(position)
         if few:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fdkit.plot.crowd import crowd, thinned
 from fdkit.plot.labels import MAX_NAMES, write_names
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INNER_BAND, OUTER_BAND, TYPICAL
@@ -17,6 +18,9 @@ from fdkit.plot.verdict import Verdict
 BAND_CURVES = 5000
 # Beyond this many vertices an artist goes into SVG and PDF as pixels.
 VECTOR_VERTICES = 5000
+# Beyond this many values, curves are too slow to draw one by one and too many to tell apart.
+LINE_VALUES = 50_000
+_FEW_LINES = 20
 
 
 def at_most(rows: IntArray, count: int) -> IntArray:
@@ -56,13 +60,16 @@ class Bands:
 
 
 def band(ax: Axes, grid: FloatArray, limits: FloatArray, **look: Any) -> None:
-    ax.fill_between(grid, *limits, linewidth=0, rasterized=limits.size > VECTOR_VERTICES, **look)
+    """Fill between the two rows of `limits`."""
+    x, y = thinned(grid, limits)
+    outline = np.append(x[0], x[1, ::-1]), np.append(y[0], y[1, ::-1])
+    ax.fill(*outline, linewidth=0, rasterized=y.size > VECTOR_VERTICES, **look)
 
 
 def bundle(ax: Axes, grid: FloatArray, X: FloatArray, **look: Any) -> None:
     """The rows of `X` as one artist, the first on top."""
     if len(X):
-        segments: Any = np.stack(np.broadcast_arrays(grid, X[::-1]), axis=-1)
+        segments: Any = np.stack(thinned(grid, X[::-1]), axis=-1)
         ax.add_collection(LineCollection(segments, rasterized=X.size > VECTOR_VERTICES, **look))
         ax.autoscale_view()
 
@@ -77,14 +84,17 @@ def flagged_curves(
 ) -> None:
     """Draw every flagged curve, and name the worst where each is farthest from any other line."""
     X = sample.values[worst_first, :, channel]
-    look = {"color": FLAGGED, "linewidth": 1.3 if len(X) <= 20 else 0.7, "gid": "flagged"}
-    # In a crowd the lines go under the median, and the few that are named stay solid.
+    look = {"color": FLAGGED, "linewidth": 1.3 if len(X) <= _FEW_LINES else 0.7, "gid": "flagged"}
+    if X[_FEW_LINES:].size > LINE_VALUES and len(sample.grid) > 1:
+        crowd(ax, sample.grid, X, FLAGGED, gid="flagged")
+        X = X[:MAX_NAMES]
+    # Many lines fade, but the few that are named stay solid.
     opacity = np.where(np.arange(len(X)) < MAX_NAMES, 1, 0.7 * fading(len(X), 12))[::-1]
     bundle(ax, sample.grid, X, alpha=opacity, zorder=2.1, **look)
     if len(X):
         ax.plot([], [], color=FLAGGED, linewidth=1.3, label="Flagged")
     sample.label_grid(ax)
-    lines = np.vstack([X[:40], centre])
+    lines = np.vstack([X[:_FEW_LINES], centre])
     spots = []
     for index, curve in enumerate(X[:MAX_NAMES]):
         gaps = curve - np.delete(lines, index, axis=0)

@@ -9,7 +9,10 @@ from contextlib import contextmanager
 
 import matplotlib.style
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from fdkit.plot.axes import divide, finish, panels
 from fdkit.plot.style import INK
@@ -31,7 +34,8 @@ _STYLE = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
 }
-_DPI = 170.0
+_DPI, _LEAST_DPI = 170.0, 30.0
+_BYTES_A_VERTEX = 25
 
 
 @contextmanager
@@ -55,16 +59,21 @@ def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     if legend:
         finish(found)
     figure = found[0].figure.figure
-    dpi = _DPI
-    svg = _svg(figure, dpi)
-    while len(svg) > budget and dpi > 20:
-        marks = [mark for ax in found for mark in (*ax.collections, *ax.lines)]
-        if all(mark.get_rasterized() for mark in marks):
-            dpi *= min(0.8, math.sqrt(budget / len(svg)))
+    marks = [mark for ax in found for mark in (*ax.collections, *ax.lines, *ax.patches)]
+    if _BYTES_A_VERTEX * sum(map(_vertices, marks)) > budget / 2:
         for mark in marks:
             mark.set_rasterized(True)
-        svg = _svg(figure, dpi)
+    dpi = _DPI
+    while len(svg := _svg(figure, dpi)) > budget and dpi > _LEAST_DPI:
+        dpi = max(_LEAST_DPI, dpi * min(0.8, math.sqrt(budget / len(svg))))
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+
+
+def _vertices(mark: Collection | Line2D | Patch) -> int:
+    paths = mark.get_paths() if isinstance(mark, Collection) else [mark.get_path()]
+    # A marker takes about five times the text of a line's vertex.
+    weight = 5 if isinstance(mark, Line2D) and mark.get_marker() != "None" else 1
+    return weight * sum(map(len, paths))
 
 
 def _svg(figure: Figure, dpi: float) -> bytes:

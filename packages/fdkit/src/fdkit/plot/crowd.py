@@ -1,0 +1,65 @@
+"""More lines, or longer ones, than there are pixels."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+
+from fd_core.arrays import FloatArray
+
+_WIDTH, _HEIGHT = 700, 400  # pixels
+_VALUES_AT_ONCE = 2**20
+
+
+def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The x and y of each curve; of a long one just its lowest and highest point in each stretch.
+
+    Examples
+    --------
+    >>> x, y = thinned(np.arange(1e5), np.eye(1, 100_000, 777))
+    >>> x.shape, float(x[y == 1].item())
+    ((1, 1402), 777.0)
+    """
+    if len(grid) <= 3 * _WIDTH:
+        return np.broadcast_to(grid, X.shape), X
+    cells = np.arange(_WIDTH)[:, None] * len(grid) // _WIDTH + np.arange(len(grid) // _WIDTH + 1)
+    cells = cells.clip(max=len(grid) - 1)
+    stretches, ends = X[:, cells], np.tile([0, len(grid) - 1], (len(X), 1))
+    extremes = [cells[:, 0] + pick(stretches, axis=2) for pick in (np.argmin, np.argmax)]
+    columns = np.sort(np.hstack([ends, *extremes]))
+    return grid[columns], np.take_along_axis(X, columns, axis=1)
+
+
+def crossings(grid: FloatArray, X: FloatArray, low: float, high: float) -> FloatArray:
+    """How many curves pass through each pixel; row 0 is at `low`, column 0 at the least of `grid`."""
+    if grid[0] > grid[-1]:
+        grid, X = grid[::-1], X[:, ::-1]
+    edges = np.linspace(grid[0], grid[-1], _WIDTH + 1)
+    at = np.union1d(edges, grid)
+    starts = at.searchsorted(edges)
+    position = np.interp(at, grid, np.arange(len(grid)))
+    left = position.astype(np.intp).clip(max=len(grid) - 2)
+    weight = (position - left)[:, None]
+    column = np.arange(_WIDTH)[:, None] * (_HEIGHT + 1)
+    # In a column of pixels a curve covers one run: add 1 at its foot, take 1 off above its head.
+    steps = np.zeros(_WIDTH * (_HEIGHT + 1))
+    for part in np.array_split(X, 1 + len(X) * len(at) // _VALUES_AT_ONCE):
+        heights = np.ascontiguousarray((part.T - low) * (_HEIGHT / (high - low)))
+        heights = heights[left] * (1 - weight) + heights[left + 1] * weight
+        rows = heights.astype(np.int16).clip(0, _HEIGHT - 1)
+        for extreme, shift, sign in (np.minimum, 0, 1), (np.maximum, 1, -1):
+            bound = extreme(extreme.reduceat(rows, starts[:-1]), rows[starts[1:]])
+            steps += sign * np.bincount((column + bound + shift).ravel(), minlength=len(steps))
+    return steps.reshape(_WIDTH, -1).cumsum(axis=1)[:, :-1].T
+
+
+def crowd(ax: Axes, grid: FloatArray, X: FloatArray, colour: str, gid: str) -> None:
+    """All rows of `X` as one image under the bands: darker where more pass, and visible for one."""
+    low, high = float(X.min()), float(X.max())
+    margin = (high - low or abs(high) or 1) / _HEIGHT
+    low, high = low - margin, high + margin
+    counts = crossings(grid, X, low, high)
+    pixels = np.tile(to_rgba(colour), (*counts.shape, 1))
+    pixels[..., 3] = (counts > 0) * (0.2 + 0.6 * np.log(counts.clip(1)) / np.log1p(counts.max()))
+    extent = grid.min(), grid.max(), low, high
+    image = ax.imshow(pixels, aspect="auto", origin="lower", extent=extent, zorder=0.9, gid=gid)
+    image.sticky_edges.y.clear()
