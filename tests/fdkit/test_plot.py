@@ -331,7 +331,7 @@ def test_a_crowd_of_outliers_is_one_image_of_just_those_curves(grid):
     X = np.random.default_rng(0).uniform(size=(1000, 1)) + np.zeros(300)
     X[:300] += 10
     X[0, 150] = -10
-    detector = create("boxplot", contamination="auto", argvals=grid).fit(X)
+    detector = create("boxplot", contamination="auto", argvals=grid).fit(X[300:])
     assert flagged_rows(detector.predict(X)) == list(range(300))
     (image,) = plot.outliers(detector, X).images
     left, right, low, high = image.get_extent()

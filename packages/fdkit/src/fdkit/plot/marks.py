@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.collections import LineCollection, PolyCollection
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.plot.crowd import crowd, thinned
@@ -62,8 +62,9 @@ class Bands:
 def band(ax: Axes, grid: FloatArray, limits: FloatArray, **look: Any) -> None:
     """Fill between the two rows of `limits`."""
     x, y = thinned(grid, limits)
-    outline = np.append(x[0], x[1, ::-1]), np.append(y[0], y[1, ::-1])
-    ax.fill(*outline, linewidth=0, rasterized=y.size > VECTOR_VERTICES, **look)
+    outline = np.column_stack([np.append(x[0], x[1, ::-1]), np.append(y[0], y[1, ::-1])])
+    ax.add_collection(PolyCollection([outline], linewidth=0, **look))
+    ax.autoscale_view()
 
 
 def bundle(ax: Axes, grid: FloatArray, X: FloatArray, **look: Any) -> None:

@@ -12,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from fdkit.plot.axes import divide, finish, panels
 from fdkit.plot.style import INK
@@ -59,7 +58,7 @@ def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     if legend:
         finish(found)
     figure = found[0].figure.figure
-    marks = [mark for ax in found for mark in (*ax.collections, *ax.lines, *ax.patches)]
+    marks = [mark for ax in found for mark in (*ax.collections, *ax.lines)]
     if _BYTES_A_VERTEX * sum(map(_vertices, marks)) > budget / 2:
         for mark in marks:
             mark.set_rasterized(True)
@@ -69,7 +68,7 @@ def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
 
 
-def _vertices(mark: Collection | Line2D | Patch) -> int:
+def _vertices(mark: Collection | Line2D) -> int:
     paths = mark.get_paths() if isinstance(mark, Collection) else [mark.get_path()]
     # A marker takes about five times the text of a line's vertex.
     weight = 5 if isinstance(mark, Line2D) and mark.get_marker() != "None" else 1
