@@ -15,7 +15,7 @@ from sklearn.neighbors import LocalOutlierFactor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-import fd_cluster
+from fd_cluster import cluster_optim
 from fd_core import available, create
 from fd_core.datasets import make_clusters, make_outliers
 from fdkit import plot, read_curves
@@ -375,9 +375,7 @@ def test_a_clusterer_without_centres_or_predict():
 
 @pytest.mark.parametrize("k", [1, 3])
 def test_the_choice_of_k(k):
-    result = fd_cluster.cluster_optim(
-        make_clusters(n_clusters=k, random_state=0)[0], k_range=range(1, 5)
-    )
+    result = cluster_optim(make_clusters(n_clusters=k, random_state=0)[0], k_range=range(1, 5))
     ax = plot.choice(result)
     np.testing.assert_array_equal(marks(ax, "scores"), list(result.scores.items()))
     assert marks(ax, "best")[0, 0] == result.best_k == k

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -14,11 +15,15 @@ import matplotlib
 import numpy as np
 import pytest
 
-import fd_cluster
+from fd_cluster import cluster_optim
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
 from fdkit import CurveTable
-from fdkit.findings import Clustering, Detection
+from fdkit.analysis.detection import detect
+from fdkit.analysis.judge import Judge
+from fdkit.analysis.preparation import Preparation
+from fdkit.analysis.recipe import Recipe
+from fdkit.findings import Clustering
 from fdkit.report import clustering_report, detection_report
 from fdkit.report.agreement import CLASSICAL
 
@@ -54,32 +59,9 @@ def table_of(X, names=(), start=None, period="day", **fields):
     )
 
 
-def detection(table, method="muod", reference=None, **parameters):
-    n = len(table)
-    found = {"flagged": np.zeros(n, bool), "kind": texts([""] * n)}
-    found |= {"column": np.full(n, -1), "channel": np.zeros(n, int)}
-    found |= {key: np.full(n, np.nan) for key in ("score", "observed", "typical")}
-    training, estimators = reference or table, {}
-    for group, rows in table.rows_by_group().items():
-        if len(rows):
-            detector = estimators[group] = create(method, **{"contamination": "auto"} | parameters)
-            detector.fit(training.values[training.rows_by_group()[group]])
-            found["score"][rows] = detector.score_samples(table.values[rows])
-            found["flagged"][rows] = found["score"][rows] < detector.offset_
-            why = detector.explain(table.values[rows])
-            for key in "kind", "column", "channel", "observed", "typical":
-                found[key][rows] = getattr(why, key)
-    return Detection(
-        table=table,
-        analysed=table.values,
-        problems=table.problems,
-        method=method,
-        command="fdkit detect data.csv",
-        estimators=estimators,
-        reference=reference,
-        reference_analysed=reference and reference.values,
-        **found,
-    )
+def detection(table, method="muod", reference=None, contamination=None):
+    judge = Judge(Recipe.of(method, "detector"), table.grid, contamination)
+    return replace(detect(table, judge, Preparation(), reference), command="fdkit detect data.csv")
 
 
 def clustering(table, labels, **fields):
@@ -130,15 +112,25 @@ def test_the_finding_comes_first_and_the_card_has_the_figures():
     X[20, 2], X[0] = 100, np.nan
     page = detection_report(detection(table_of(X), "boxplot"))
     assert words(part(page, "h1")) == "1 of 20 curves is unusual"
-    assert "c20: at t2 its value is 100, where 13.5 is typical" in words(part(page, "header"))
+    assert "c20 (unusually high): at t2 its value is 100, where 13.5 would" in words(
+        part(page, "header")
+    )
     card = words(part(page, "article"))
     assert "Unusually high" in card
-    assert "86.5 above the typical 13.5, and higher than all 19 ordinary curves" in card
+    assert "86.5 above the expected 13.5, and higher than all 19 ordinary curves" in card
     assert "c0too many gaps" in words(part(page, 'section id="not-judged"'))
     assert "fdkit detect data.csv" in part(page, 'section id="run"')
     sections = re.findall('<section id="(.*?)"', page)
     assert sections == ["overview", "unusual", "scores", "not-judged", "run"]
-    assert "c20" in written(pictures(page)[0])
+    overview, _, scores = pictures(page)
+    assert "c20" in written(overview)
+    # In SVG y runs downwards.
+    flagged, ordinary = (
+        [float(mark.get("y")) for mark in scores.iterfind(f".//*[@id='{gid}']//{{*}}use")]
+        for gid in ("flagged", "ordinary")
+    )
+    assert (len(flagged), len(ordinary)) == (1, 19)
+    assert flagged[0] < min(ordinary)
 
 
 def test_the_second_opinions_are_those_of_the_methods():
@@ -175,7 +167,8 @@ def test_no_outliers():
 
 
 def test_nothing_judged_is_not_all_clear():
-    page = detection_report(detection(table_of(np.full((2, 6), np.nan), start="2024-01-01")))
+    table = table_of(np.full((2, 6), np.nan), start="2024-01-01")
+    page = detection_report(detection(table, reference=table_of(ladder())))
     assert words(part(page, "h1")) == "No day could be judged"
     assert "too many gaps" in part(page, "header")
     assert "ordinary" not in words(part(page, "header"))
@@ -184,8 +177,8 @@ def test_nothing_judged_is_not_all_clear():
 @pytest.mark.parametrize(("shift", "verdict"), [(0, "looks ordinary"), (-99, "is unusual")])
 def test_one_new_curve_against_a_reference(shift, verdict):
     reference = table_of(ladder(), source="normal.csv")
-    findings = detection(table_of(ladder()[9:10] + shift, ["today"]), "boxplot", reference)
-    page = detection_report(replace(findings, p_value=np.array([1 / 21])))
+    today = table_of(ladder()[9:10] + shift, ["today"])
+    page = detection_report(detection(today, "boxplot", reference))
     assert words(part(page, "h1")) == f"today {verdict}"
     assert "normal.csv" in part(page, 'p class="lead"')
     if shift:
@@ -219,7 +212,7 @@ def test_a_plugin_that_neither_scores_nor_explains():
         estimators={"": object()},
     )
     page = detection_report(findings)
-    assert "at t2 its value is -100, where 12.5 is typical" in words(part(page, "header"))
+    assert "at t2 its value is -100, where 12.5 would" in words(part(page, "header"))
     assert 'id="scores"' not in page
     assert "nan" not in words(page).split()
 
@@ -266,7 +259,7 @@ def test_clusters_are_described_by_their_members():
 @pytest.mark.parametrize(("k", "headline"), [(1, "form one cluster"), (3, "fall into 3 clusters")])
 def test_the_choice_of_k_is_shown(k, headline):
     X, _ = make_clusters(n_clusters=k, random_state=0)
-    choice = fd_cluster.cluster_optim(X, k_range=range(1, 5))
+    choice = cluster_optim(X, k_range=range(1, 5))
     findings = clustering(table_of(X), choice.estimator.labels_ + 1, choice=choice)
     page = clustering_report(findings)
     assert headline in part(page, "h1")
@@ -296,6 +289,23 @@ def test_large_reports_stay_under_5_mb(shape):
     labels = np.where(table.judged, np.arange(len(X)) % 13 + 1, 0)
     assert len(detection_report(detection(table, contamination=0.1)).encode()) < 5e6
     assert len(clustering_report(clustering(table, labels)).encode()) < 5e6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "headline"),
+    [
+        ("detect --method msplot", "3 of 61 curves are unusual"),
+        ("cluster -k 3 --method fuzzy-cmeans", "The 61 curves fall into 3 clusters"),
+    ],
+)
+def test_from_the_command_line(arguments, headline, data_file, tmp_path):
+    report = tmp_path / "report.html"
+    command = [*arguments.split(), str(data_file("elnino.csv")), "--report", str(report)]
+    subprocess.run([sys.executable, "-m", "fdkit", *command], check=True)
+    page = report.read_text(encoding="utf-8")
+    assert words(part(page, "h1")) == headline
+    assert f"fdkit {arguments.split()[0]}" in part(page, "pre")
+    assert not re.search(r"[a-z]\.[A-Z]", words(part(page, "main")))
 
 
 def hostile_findings():

@@ -30,7 +30,7 @@ def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
 
 
 def crossings(grid: FloatArray, X: FloatArray, low: float, high: float) -> FloatArray:
-    """How many curves pass through each pixel; row 0 is at `low`, column 0 at the least of `grid`."""
+    """How many curves pass through each pixel; row 0 is at `low`, column 0 at the least x."""
     if grid[0] > grid[-1]:
         grid, X = grid[::-1], X[:, ::-1]
     edges = np.linspace(grid[0], grid[-1], _WIDTH + 1)

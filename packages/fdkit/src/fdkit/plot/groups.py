@@ -76,7 +76,15 @@ def draw_clusters(
     few = len(noise) + sum(map(len, members.values())) <= most
     look: dict[str, Any] = {"linewidth": 0.6, "zorder": 1.5}
     opacity = 0.45 * fading(len(X), 60)
-    bundle(ax, grid, X[at_most(noise, max(most, 10))], color=MUTED, alpha=0.4, label="No cluster", **look)
+    bundle(
+        ax,
+        grid,
+        X[at_most(noise, max(most, 10))],
+        color=MUTED,
+        alpha=0.4,
+        label="No cluster",
+        **look,
+    )
     for position, ((number, rows), centre) in enumerate(zip(members.items(), centres, strict=True)):
         colour, dashes = cluster_look(position)
         if few:

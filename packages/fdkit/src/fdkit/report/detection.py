@@ -67,7 +67,7 @@ def _overview(findings: Detection, sample: Sample, groups: list[Peers]) -> str:
 
 def _scores(findings: Detection, sample: Sample, peers: dict[str, Peers]) -> str:
     """Each curve's distance from the line, which every group has in its own place."""
-    margin = -findings.score
+    margin = findings.score.copy()
     for name, group in peers.items():
         own = Verdict(findings.flagged[group.rows], margin[group.rows])
         margin[group.rows] -= parting(own, -getattr(findings.estimators[name], "offset_", np.nan))
@@ -79,8 +79,9 @@ def _scores(findings: Detection, sample: Sample, peers: dict[str, Peers]) -> str
     dates = findings.table.dates
     at = rows + 1 if dates is None else dates[rows]
     draw_strip(ax, at, margin[rows], sample.names[rows], verdict, 0.0)
-    ax.set(ylabel="Odder →", xlabel="Position in the file" if dates is None else "")
-    return image([ax], _SCORES_BUDGET)
+    ax.minorticks_off()
+    ax.set(ylabel="Odder →", yticks=[], xlabel="Position in the file" if dates is None else "")
+    return image([ax], _SCORES_BUDGET, legend=False)
 
 
 def _calendar(findings: Detection, carded: set[int]) -> Calendar | None:

@@ -6,6 +6,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -29,7 +30,6 @@ _STYLE = {
     "axes.labelcolor": INK,
     "axes.labelsize": "small",
     "axes.formatter.useoffset": False,
-    "date.converter": "concise",
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
 }
@@ -56,9 +56,11 @@ def canvas(width: float, height: float, count: int = 1) -> list[Axes]:
 def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     """The figure of these panels. Past `budget` bytes its curves become ever coarser pixels."""
     if legend:
+        for line in (line for ax in found for line in ax.lines if line.get_label() == "Flagged"):
+            line.set_label("Unusual")
         finish(found)
     figure = found[0].figure.figure
-    marks = [mark for ax in found for mark in (*ax.collections, *ax.lines)]
+    marks: list[Any] = [mark for ax in found for mark in (*ax.collections, *ax.lines)]
     if _BYTES_A_VERTEX * sum(map(_vertices, marks)) > budget / 2:
         for mark in marks:
             mark.set_rasterized(True)
