@@ -232,6 +232,16 @@ def test_explain_marks_the_detectors_point():
     assert "not flagged" in calm.get_title("left")
 
 
+def test_a_curve_is_named_in_the_channel_where_it_is_odd():
+    X = np.random.default_rng(0).uniform(size=(40, 10, 2))
+    X[3, 2, 0] = X[8, 7, 1] = 50
+    panels = plot.outliers(create("boxplot", contamination="auto").fit(X), X)
+    assert [[(t.get_text(), t.xy) for t in ax.texts] for ax in panels] == [
+        [("3", (2, 50))],
+        [("8", (7, 50))],
+    ]
+
+
 def test_a_new_curve_over_the_band_of_its_reference():
     X = curves()
     detector, new = create("boxplot").fit(X), X[20:21] + 50

@@ -12,7 +12,7 @@ from fdkit.plot.axes import Panels, Target, finish, panels, title
 from fdkit.plot.marks import LINE_VALUES, Bands, bundle, flagged_curves
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INK, TYPICAL, short
-from fdkit.plot.verdict import Verdict
+from fdkit.plot.verdict import Odd, Verdict
 
 # Up to this many ordinary curves are drawn one by one; of more, only the bands.
 _FEW = 150
@@ -55,12 +55,11 @@ def outliers(
     sample = Sample.of(X, detector)
     verdict = Verdict.of(detector, sample)
     usual, rows = _usual(sample, verdict, reference)
+    odd = Odd.of(detector, sample, verdict)
     found = sample.channel_panels(channel, ax)
     for index, panel in found.items():
         bands = Bands.of(usual[..., index], rows) if len(rows) else None
-        draw_outliers(
-            panel, sample, index, np.flatnonzero(~verdict.flagged), verdict.worst_first, bands
-        )
+        draw_outliers(panel, sample, index, np.flatnonzero(~verdict.flagged), odd, bands)
     return finish(list(found.values()))
 
 
@@ -138,7 +137,7 @@ def draw_outliers(
     sample: Sample,
     channel: int,
     ordinary: IntArray,
-    worst_first: IntArray,
+    odd: Odd,
     bands: Bands | None,
 ) -> None:
     if bands:
@@ -148,7 +147,7 @@ def draw_outliers(
         X = sample.values[ordinary, :, channel]
         bundle(ax, sample.grid, X, color=TYPICAL, label="Ordinary", gid="ordinary", **look)
     centre = bands.median if bands else sample.values[..., channel].mean(axis=0)
-    flagged_curves(ax, sample, channel, worst_first, centre)
+    flagged_curves(ax, sample, channel, odd, centre)
 
 
 def draw_one(

@@ -12,7 +12,7 @@ from fdkit.plot.crowd import crowd, thinned
 from fdkit.plot.labels import MAX_NAMES, write_names
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INNER_BAND, OUTER_BAND, TYPICAL
-from fdkit.plot.verdict import Verdict
+from fdkit.plot.verdict import Odd, Verdict
 
 # Quantiles of this many curves are off by less than a line's width.
 BAND_CURVES = 5000
@@ -80,32 +80,36 @@ def fading(count: int, solid_up_to: int) -> float:
     return float(np.clip((solid_up_to / max(count, 1)) ** 0.5, 0.06, 1))
 
 
-def flagged_curves(
-    ax: Axes, sample: Sample, channel: int, worst_first: IntArray, centre: FloatArray
-) -> None:
-    """Draw every flagged curve, and name the worst where each is farthest from any other line."""
-    X = sample.values[worst_first, :, channel]
-    look = {"color": FLAGGED, "linewidth": 1.3 if len(X) <= _FEW_LINES else 0.7, "gid": "flagged"}
-    if X[_FEW_LINES:].size > LINE_VALUES and len(sample.grid) > 1:
-        crowd(ax, sample.grid, X, FLAGGED, gid="flagged")
-        X = X[:MAX_NAMES]
-    # Many lines fade, but the few that are named stay solid.
-    opacity = np.where(np.arange(len(X)) < MAX_NAMES, 1, 0.7 * fading(len(X), 12))[::-1]
-    bundle(ax, sample.grid, X, alpha=opacity, zorder=2.1, **look)
+def flagged_curves(ax: Axes, sample: Sample, channel: int, odd: Odd, centre: FloatArray) -> None:
+    """Draw every flagged curve. Those worst in this channel are solid, and get their names."""
+    elsewhere = (odd.channels != channel) & (odd.channels >= 0)
+    rows = odd.rows[np.argsort(elsewhere, kind="stable")]
+    n_named = min(MAX_NAMES, int(np.sum(~elsewhere)))
+    X = sample.values[rows, :, channel]
     if len(X):
         ax.plot([], [], color=FLAGGED, linewidth=1.3, label="Flagged")
+    if X[_FEW_LINES:].size > LINE_VALUES and len(sample.grid) > 1:
+        crowd(ax, sample.grid, X, FLAGGED, gid="flagged")
+        X = X[:n_named]
+    named = (np.arange(len(X)) < n_named)[::-1]
+    look = {"color": FLAGGED, "linewidth": np.where(named, 1.3, 0.7), "gid": "flagged"}
+    bundle(
+        ax, sample.grid, X, alpha=np.where(named, 1, 0.7 * fading(len(X), 12)), zorder=2.1, **look
+    )
     sample.label_grid(ax)
     lines = np.vstack([X[:_FEW_LINES], centre])
     spots = []
-    for index, curve in enumerate(X[:MAX_NAMES]):
+    for index, curve in enumerate(X[:n_named]):
         gaps = curve - np.delete(lines, index, axis=0)
         room_above = np.where(gaps <= 0, -gaps, np.inf).min(axis=0)
         room_below = np.where(gaps >= 0, gaps, np.inf).min(axis=0)
         above = curve >= centre
-        room = np.minimum(np.where(above, room_above, room_below), np.abs(curve - centre))
-        best = np.argsort(-(room + np.abs(gaps).min(axis=0)), kind="stable")[:40]
+        departure = np.abs(curve - centre)
+        room = np.minimum(np.where(above, room_above, room_below), departure)
+        # A name goes best where its curve is far out, and clear of the other lines.
+        best = np.argsort(-(room + np.abs(gaps).min(axis=0) + departure / 2), kind="stable")[:40]
         spots.append([(sample.grid[k], curve[k], bool(above[k])) for k in best])
-    write_names(ax, sample.names[worst_first[:MAX_NAMES]], spots)
+    write_names(ax, sample.names[rows[:n_named]], spots)
 
 
 def points(

@@ -15,7 +15,7 @@ from fdkit.plot.cuts import draw_strip, scores
 from fdkit.plot.marks import band, flagged_curves, points
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FENCE, INNER_BAND, MUTED, TYPICAL
-from fdkit.plot.verdict import Verdict
+from fdkit.plot.verdict import Odd, Verdict
 
 _UNIT = np.linspace(0, 1, 201)
 
@@ -64,6 +64,7 @@ def boxplot(
     classes = "BoxplotDetector", "OutliergramDetector", "TVDMSSDetector", "DepthgramDetector"
     judged = _Judged(detector, X, *classes)
     sample = judged.sample
+    odd = Odd.of(detector, sample, judged.verdict)
     found = sample.channel_panels(channel, ax)
     for index, panel in found.items():
         reference = judged.references[index]
@@ -76,7 +77,7 @@ def boxplot(
         panel.plot(sample.grid, lines[0], color=TYPICAL, linewidth=1.6, label="Median", zorder=2.2)
         band(panel, sample.grid, lines[1:3], facecolor=INNER_BAND, label="Central curves")
         panel.plot(sample.grid, lines[3:].T, label=["Fence", "Fence"], zorder=2.3, **FENCE)
-        flagged_curves(panel, sample, index, judged.verdict.worst_first, lines[0])
+        flagged_curves(panel, sample, index, odd, lines[0])
     return finish(list(found.values()))
 
 

@@ -1,7 +1,7 @@
 """What a fitted detector, ours or a plugin's, says of the curves to draw."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -39,6 +39,20 @@ class Verdict:
     def worst_first(self) -> IntArray:
         rows = np.flatnonzero(self.flagged)
         return rows[np.argsort(-self.oddness[rows], kind="stable")]
+
+
+class Odd(NamedTuple):
+    """The rows of the flagged curves, the oddest first, and each one's worst channel or −1."""
+
+    rows: IntArray
+    channels: IntArray
+
+    @classmethod
+    def of(cls, detector: Any, sample: Sample, verdict: Verdict) -> Self:
+        rows = verdict.worst_first
+        if len(rows) and len(sample.channels) > 1 and isinstance(detector, BaseDetector):
+            return cls(rows, detector.explain(sample.values[rows]).channel)
+        return cls(rows, np.full(len(rows), -1))
 
 
 def input_for(estimator: Any, sample: Sample) -> Any:

@@ -80,7 +80,7 @@ def cards(findings: Detection, sample: Sample, worst: list[Departure]) -> list[C
         for odd, votes in zip(own, said.votes, strict=True):
             usual = peers.pool[peers.usual, odd.column, odd.channel]
             rare = "" if findings.p_value is None else rarity(findings.p_value[odd.row], noun)
-            place = standing(odd.observed, usual, others)
+            place = standing(odd.observed, usual, odd.observed >= odd.typical, others)
             made[odd.row] = Card(odd, _picture(sample, odd), place, rare, votes, said.sampled)
     return [made[odd.row] for odd in worst]
 

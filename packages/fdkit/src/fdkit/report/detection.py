@@ -8,7 +8,7 @@ from fdkit.plot.curves import draw_outliers
 from fdkit.plot.cuts import draw_strip, parting
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import short
-from fdkit.plot.verdict import Verdict
+from fdkit.plot.verdict import Odd, Verdict
 from fdkit.report.cards import cards, departure
 from fdkit.report.images import MAX_PANELS, WIDE, canvas, image, report_style
 from fdkit.report.months import Calendar, Mark, calendar_of
@@ -54,13 +54,13 @@ def _overview(findings: Detection, sample: Sample, groups: list[Peers]) -> str:
         [np.bincount(findings.channel[g.worst_first].clip(0), minlength=n_channels) for g in groups]
     )
     chosen = np.sort(np.argsort(-counts.ravel(), kind="stable")[:MAX_PANELS])
+    blamed = np.where(findings.column < 0, -1, findings.channel)
     found = canvas(WIDE, 4.4, len(chosen))
     for ax, group, channel in zip(found, *np.divmod(chosen, n_channels), strict=True):
         peers = groups[group]
+        odd = Odd(peers.worst_first, blamed[peers.worst_first])
         ordinary = peers.rows[~findings.flagged[peers.rows]]
-        draw_outliers(
-            ax, sample, channel, ordinary, peers.worst_first, peers.bands.channel(channel)
-        )
+        draw_outliers(ax, sample, channel, ordinary, odd, peers.bands.channel(channel))
         title(ax, " · ".join(short(w, 20) for w in (peers.name, sample.channels[channel]) if w))
     return image(found, _OVERVIEW_BUDGET)
 

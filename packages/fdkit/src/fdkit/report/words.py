@@ -49,22 +49,21 @@ def percent(share: float) -> str:
     return f"{100 * share:.2g}%" if 0 < share < 0.1 else f"{share:.0%}"
 
 
-def standing(value: float, usual: FloatArray, others: str) -> str:
-    """Where a value lies among the `usual` ones at its point.
+def standing(value: float, usual: FloatArray, above: bool, others: str) -> str:
+    """How many of the `usual` values at its point a value lies beyond, if that is most.
 
     Examples
     --------
     >>> import numpy as np
-    >>> standing(3.5, np.array([1.0, 2, 3, 4]), "ordinary days")
+    >>> standing(3.5, np.array([1.0, 2, 3, 4]), True, "ordinary days")
     'higher than 75% of the ordinary days'
     """
-    if len(usual) < 2:
+    word, passed = ("higher", usual < value) if above else ("lower", usual > value)
+    if len(usual) < 2 or passed.mean() < 0.75:
         return ""
-    below, above = float((usual < value).mean()), float((usual > value).mean())
-    word, share = ("higher", below) if below >= above else ("lower", above)
-    if share == 1:
+    if passed.all():
         return f"{word} than all {len(usual):,} {others}"
-    return f"{word} than {percent(share)} of the {others}" if share >= 0.75 else ""
+    return f"{word} than {100 * passed.sum() // len(usual)}% of the {others}"
 
 
 def rarity(p_value: float, noun: str) -> str:
