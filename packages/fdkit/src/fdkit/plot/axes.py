@@ -103,8 +103,8 @@ def finish(found: Sequence[Axes]) -> Panels:
         look |= {"loc": "outside lower center", "ncols": math.ceil(len(entries) / lines)}
         legend = figure.legend(entries.values(), entries, **look)
     else:
-        # The figure is the user's. "best" would test every vertex of every curve.
-        legend = found[0].legend(entries.values(), entries, loc="upper left", **look)
+        # The figure holds more than this picture, so the legend stays inside it.
+        legend = found[0].legend(entries.values(), entries, loc="best", **look)
     for line in legend.get_lines() if legend else []:
         line.set_alpha(1)
     return found[0] if len(found) == 1 else np.array(found, dtype=object)

@@ -1,6 +1,7 @@
 """A card for each of the worst curves: what, where, how far, and which other methods agree."""
 
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -36,10 +37,8 @@ class Departure:
     @property
     def gap(self) -> str:
         """The difference of the two values as they are printed."""
-        observed, typical = map(float, self.values)
-        if observed == typical:
-            return ""
-        return f"{abs(observed - typical):.6g} {'above' if observed > typical else 'below'}"
+        gap = float(Decimal(self.values[0]) - Decimal(self.values[1]))
+        return f"{abs(gap):.12g} {'above' if gap > 0 else 'below'}" if gap else ""
 
 
 def departure(findings: Detection, peers: dict[str, Peers], row: int) -> Departure:
