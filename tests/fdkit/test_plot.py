@@ -234,6 +234,7 @@ def test_explain_marks_the_detectors_point():
 
 def test_a_curve_is_named_in_the_channel_where_it_is_odd():
     X = np.random.default_rng(0).uniform(size=(40, 10, 2))
+    X[3, :, 0] = X[8, :, 1] = 5
     X[3, 2, 0] = X[8, 7, 1] = 50
     panels = plot.outliers(create("boxplot", contamination="auto").fit(X), X)
     assert [[(t.get_text(), t.xy) for t in ax.texts] for ax in panels] == [

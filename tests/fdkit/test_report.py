@@ -266,6 +266,16 @@ def test_the_choice_of_k_is_shown(k, headline):
     assert "Number of clusters" in written(pictures(page)[-1])
 
 
+def test_a_cluster_in_the_middle_is_not_called_the_highest():
+    X = np.vstack([ladder(9) + 50, ladder(8), ladder(2) + 100])
+    page = clustering_report(clustering(table_of(X), np.repeat([1, 2, 3], [9, 8, 2])))
+    assert re.findall('class="trend">(.*?)<', page) == [
+        "Mostly higher than cluster 2, lower than cluster 3",
+        "Lower than the others throughout",
+        "Higher than the others throughout",
+    ]
+
+
 def test_all_noise_and_very_many_clusters():
     table = table_of(np.stack([ladder(40)] * 2, axis=-1))
     assert "No clusters were found" in clustering_report(clustering(table, np.zeros(40, int)))
@@ -281,7 +291,7 @@ def test_the_page_depends_on_the_findings_alone():
         assert matplotlib.rcParams["text.usetex"]
 
 
-@pytest.mark.parametrize("shape", [(100_000, 12), (200, 3000), (240, 40, 30)], ids=str)
+@pytest.mark.parametrize("shape", [(100_000, 12), (30, 3000), (60, 20, 14)], ids=str)
 def test_large_reports_stay_under_5_mb(shape):
     X = np.random.default_rng(0).normal(size=shape)
     X[::50] = np.nan

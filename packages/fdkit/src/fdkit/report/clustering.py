@@ -1,5 +1,6 @@
 """The report of `fdkit cluster`."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +15,7 @@ from fdkit.plot.style import CLUSTER_COLOURS, MUTED, cluster_look, short
 from fdkit.report.images import MAX_PANELS, NARROW, WIDE, canvas, image, report_style
 from fdkit.report.months import Calendar, Mark, calendar_of
 from fdkit.report.page import MAX_ROWS, render
-from fdkit.report.words import percent
+from fdkit.report.words import percent, trend
 
 MAX_CARDS = 12
 _OVERVIEW_BUDGET, _CARD_BUDGET = 900_000, 100_000
@@ -24,7 +25,7 @@ _SURE = 0.6
 
 @dataclass(frozen=True)
 class Card:
-    """A cluster, and the point at which its centre differs most from the other curves' mean."""
+    """A cluster, and the point at which its centre differs most from the others' median."""
 
     number: int
     members: IntArray
@@ -58,52 +59,49 @@ def clustering_report(findings: Clustering) -> str:
             overview=image(found, _OVERVIEW_BUDGET),
             max_panels=MAX_PANELS,
             calendar=_calendar(findings),
-            cards=[
-                _card(findings, sample, members[k], k, centres) for k in list(members)[:MAX_CARDS]
-            ],
+            cards=list(_cards(findings, sample, members, centres)),
             choice=_choice(findings),
             colours=CLUSTER_COLOURS,
             max_rows=MAX_ROWS,
         )
 
 
-def _card(
-    findings: Clustering, sample: Sample, rows: IntArray, number: int, centres: FloatArray
-) -> Card:
-    centre = centres[number - 1]
-    others = np.flatnonzero(findings.judged & (findings.cluster != number))
-    column, channel, values, trend = 0, 0, None, ""
-    (ax,) = canvas(NARROW, 2.3)
-    if len(others):
-        rest = Bands.of(sample.values, others)
-        column, channel = rest.farthest(centre)
-        values = told_apart(centre[column, channel], rest.median[column, channel])
-        trend = _trend(centre[:, channel] - rest.median[:, channel])
-        ax.plot(sample.grid, rest.median[:, channel], color=MUTED, lw=1.2, linestyle=(0, (4, 3)))
-    colour = cluster_look(number - 1)[0]
-    if len(rows):
-        own = Bands.of(sample.values[..., channel], rows)
+def _cards(
+    findings: Clustering, sample: Sample, members: dict[int, IntArray], centres: FloatArray
+) -> Iterator[Card]:
+    bands = {k: Bands.of(sample.values, members[k]) for k in list(members)[:MAX_CARDS]}
+    levels = [*centres, *(limit for own in bands.values() for limit in own.outer)]
+    for number, own in bands.items():
+        rows, centre = members[number], centres[number - 1]
+        others = np.flatnonzero(findings.judged & (findings.cluster != number))
+        column, channel, values = 0, 0, None
+        (ax,) = canvas(NARROW, 2.3)
+        if len(others):
+            rest = Bands.of(sample.values, others)
+            column, channel = rest.farthest(centre)
+            values = told_apart(centre[column, channel], rest.median[column, channel])
+            ax.plot(sample.grid, rest.median[:, channel], color=MUTED, lw=1.2, ls=(0, (4, 3)))
+        colour = cluster_look(number - 1)[0]
         for limits in own.outer, own.inner:
-            band(ax, sample.grid, limits, facecolor=colour, alpha=0.2)
-    ax.plot(sample.grid, centre[:, channel], color=colour, linewidth=2)
-    sample.label_grid(ax)
-    # One scale for all cards, so that the eye can compare them.
-    everything = Bands.of(sample.values[..., channel], np.flatnonzero(findings.judged))
-    for level in (*centres[..., channel], *everything.outer):
-        ax.update_datalim([(sample.grid[0], level.min()), (sample.grid[0], level.max())])
-    ax.autoscale_view(scalex=False)
-    membership = findings.membership
-    n_unsure = 0 if membership is None else int(np.sum(membership[rows, number - 1] < _SURE))
-    share = percent(len(rows) / findings.judged.sum())
-    picture = image([ax], _CARD_BUDGET, legend=False)
-    return Card(number, rows, share, picture, column, channel, values, trend, n_unsure)
-
-
-def _trend(gap: FloatArray) -> str:
-    for word, side in ("Higher", gap > 0), ("Lower", gap < 0):
-        if side.mean() >= 0.8:
-            return f"{word} than the others {'throughout' if side.all() else 'for the most part'}"
-    return "Higher than the others in places, lower in others" if gap.min() < 0 < gap.max() else ""
+            band(ax, sample.grid, limits[..., channel], facecolor=colour, alpha=0.2)
+        ax.plot(sample.grid, centre[:, channel], color=colour, linewidth=2)
+        sample.label_grid(ax)
+        # One scale for all cards, so that the eye can compare them.
+        ends = [pick(level[:, channel]) for level in levels for pick in (np.min, np.max)]
+        ax.update_datalim([(sample.grid[0], end) for end in ends])
+        ax.autoscale_view(scalex=False)
+        weights = findings.membership
+        yield Card(
+            number=number,
+            members=rows,
+            share=percent(len(rows) / findings.judged.sum()),
+            picture=image([ax], _CARD_BUDGET, legend=False),
+            column=column,
+            channel=channel,
+            values=values,
+            trend=trend(centres[..., channel], number),
+            n_unsure=0 if weights is None else int(np.sum(weights[rows, number - 1] < _SURE)),
+        )
 
 
 def _choice(findings: Clustering) -> str:

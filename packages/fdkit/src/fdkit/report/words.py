@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from fd_core.arrays import FloatArray
 
 _KINDS = {
@@ -54,7 +56,6 @@ def standing(value: float, usual: FloatArray, above: bool, others: str) -> str:
 
     Examples
     --------
-    >>> import numpy as np
     >>> standing(3.5, np.array([1.0, 2, 3, 4]), True, "ordinary days")
     'higher than 75% of the ordinary days'
     """
@@ -79,6 +80,29 @@ def rarity(p_value: float, noun: str) -> str:
     odds = 1 / max(p_value, 1e-6) + 1e-6
     unit = 10 ** int(math.log10(odds))
     return f"At most about 1 ordinary {noun} in {int(odds / unit) * unit:,} looks this odd."
+
+
+def trend(centres: FloatArray, number: int) -> str:
+    """How the centre of cluster `number`, counted from 1, lies among the other `centres`.
+
+    Examples
+    --------
+    >>> trend(np.array([[2.0, 2], [1, 1], [3, 3]]), 1)
+    'Mostly higher than cluster 2, lower than cluster 3'
+    """
+    if len(centres) < 2:
+        return ""
+    gaps = centres[number - 1] - centres
+    sides = []
+    for word, side in ("higher", gaps > 0), ("lower", gaps < 0):
+        passed = np.flatnonzero(side.mean(axis=1) >= 0.8) + 1
+        if len(passed) == len(centres) - 1:
+            extent = "throughout" if side[passed - 1].all() else "for the most part"
+            return f"{word.title()} than the others {extent}"
+        if len(passed):
+            which = f"cluster {passed[0]}" if len(passed) == 1 else f"{len(passed)} clusters"
+            sides.append(f"{word} than {which}")
+    return f"Mostly {', '.join(sides)}" if sides else "Higher in places, lower in others"
 
 
 def caveat(detector: Any, noun: str) -> str:
