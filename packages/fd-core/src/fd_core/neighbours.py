@@ -201,8 +201,6 @@ class Contrasts(NamedTuple):
         The standard deviation along the grid of the curve, the typical curve and their difference.
     timing : ndarray
         The part of `misfit` that a shift in time explains; positive if the curve is early.
-    peak, peak_at : ndarray
-        The largest difference times `precision`, and its point.
     """
 
     level: FloatArray
@@ -210,16 +208,12 @@ class Contrasts(NamedTuple):
     typical_amplitude: FloatArray
     misfit: FloatArray
     timing: FloatArray
-    peak: FloatArray
-    peak_at: FloatArray
 
 
-def contrasts(
-    X: FloatArray, typical: Singles, weights: FloatArray, precision: FloatArray, lag: int
-) -> Contrasts:
+def contrasts(X: FloatArray, typical: Singles, weights: FloatArray, lag: int) -> Contrasts:
     """Compare each row of `X` with that of `typical`. Slopes reach `lag` points to each side."""
     out = np.empty((len(Contrasts._fields), len(X)))
-    kernel.contrasts(X, typical, weights, precision, lag, out)
+    kernel.contrasts(X, typical, weights, lag, out)
     return Contrasts(*out)
 
 

@@ -24,7 +24,6 @@ def contrasts(
     X: FloatArray,
     typical: NDArray[np.float32],
     weights: FloatArray,
-    precision: FloatArray,
     lag: int,
     out: FloatArray,
 ) -> None: ...

@@ -228,17 +228,15 @@ def contrasts(
     const double[:, ::1] X,
     const float[:, ::1] typical,
     const double[::1] weights,
-    const double[::1] precision,
     Py_ssize_t lag,
     double[:, ::1] out,
 ):
-    cdef Py_ssize_t i, t, ahead, behind, at, size = X.shape[1]
-    cdef double level, usual, x, y, gap, slope, w, peak
+    cdef Py_ssize_t i, t, ahead, behind, size = X.shape[1]
+    cdef double level, usual, x, y, slope, w
     cdef double own, theirs, misfit, along, steep, tilt
     with nogil:
         for i in range(X.shape[0]):
-            level = usual = own = theirs = misfit = along = steep = tilt = peak = 0
-            at = 0
+            level = usual = own = theirs = misfit = along = steep = tilt = 0
             for t in range(size):
                 level += weights[t] * X[i, t]
                 usual += weights[t] * typical[i, t]
@@ -253,14 +251,10 @@ def contrasts(
                 along += w * (x - y) * slope
                 tilt += w * slope
                 steep += w * slope * slope
-                gap = fabs(X[i, t] - typical[i, t]) * precision[t]
-                if gap > peak:
-                    peak, at = gap, t
             steep -= tilt * tilt
             out[0, i], out[1, i], out[2, i] = level - usual, sqrt(own), sqrt(theirs)
             out[3, i] = sqrt(misfit)
             out[4, i] = along / sqrt(steep) if steep > 1e-9 * (own + theirs) else 0
-            out[5, i], out[6, i] = peak, at
 
 
 cdef struct Run:

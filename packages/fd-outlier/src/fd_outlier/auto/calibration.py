@@ -1,15 +1,15 @@
-"""Put the views on one scale, the evidence, and say how much of it ordinary curves show."""
+"""Put the views on one scale, the evidence: about normal deviations among ordinary curves."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
 
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.spread import SIGMA_PER_MAD
 from fd_outlier.auto.screening import all_but_suspects
+from fd_outlier.auto.tail import faded, fence
 
 
 class View(NamedTuple):
@@ -17,119 +17,111 @@ class View(NamedTuple):
 
     Attributes
     ----------
-    cushion, floor : float
-        The logarithm is taken of the statistic plus `cushion` times its mean plus `floor`.
+    cushion, shift : float
+        The logarithm is taken of the statistic plus `cushion` times its median plus `shift`.
     tail : float
-        How much farther its tail reaches than a normal one, on clean Gaussian curves.
+        How much farther than a normal tail that logarithm reaches, on clean Gaussian curves.
     blend : float
-        Its weight in the `overall` view.
+        Its weight in the view `overall`, which finds a curve that is a little odd in several ways.
     """
 
     cushion: float
-    floor: float
+    shift: float
     tail: float
     blend: float = 0.0
 
 
 VIEWS = {
     "distance": View(0, 0, 1.25, blend=1.0),
-    "texture": View(0, 0, 1.05, blend=0.6),
-    "covariance": View(0, 0.1, 1.0, blend=0.2),
-    "level": View(2, 1e-3, 1.2),
-    "amplitude": View(2, 1e-2, 1.45, blend=0.4),
-    "timing": View(2, 1e-3, 1.15),
-    "peak": View(0, 0.1, 1.15),
+    "texture": View(0, 0, 1.1, blend=0.5),
+    "covariance": View(0, 0.1, 1.0),
+    "level": View(2, 1e-3, 0.95),
+    "amplitude": View(2, 1e-2, 1.45, blend=0.6),
+    "peak": View(0, 0.1, 1.12),
     "spike": View(0, 0.1, 1.1),
     "rough": View(0, 3, 1.1),
     "smooth": View(0, 3, 1.15),
     "joint": View(0, 0.1, 1.0),
 }
 OVERALL_TAIL = 1.1
-# Below this evidence a single view fades, and the overall view ranks the curves.
-KNEE = 3.0
-FADE = 4.0
 LEAST_SPREAD = 0.03
-TESTS = 16.0
-FREEDOM = 0.5
-KEEP = 0.01
-STEPS = (True, True, False)
-
-
-def _freedom(n_curves: int) -> float:
-    return 1 / (1 / (FREEDOM * n_curves) + 1 / 150)
-
-
-def tail_share(evidence: FloatArray, n_curves: int, n_channels: int) -> FloatArray:
-    """A bound on the share of ordinary curves with this much evidence."""
-    share: FloatArray = TESTS * n_channels * stdtr(_freedom(n_curves), -evidence)
-    return np.minimum(share, 1)
-
-
-def fence(alpha: float, n_curves: int, n_channels: int = 1) -> float:
-    """The evidence at which `tail_share` is `alpha`."""
-    return -float(stdtrit(_freedom(n_curves), alpha / (TESTS * n_channels)))
+FLOOR_EVIDENCE = 3.5  # the most that a view has at its floor
 
 
 def _centre_and_spread(values: FloatArray, robust: bool) -> tuple[FloatArray, FloatArray]:
-    """Of each row: the median, and the deviation of the upper half, which alone matters."""
-    ordered, n = np.sort(values, axis=-1), values.shape[-1]
-    centre = (ordered[..., [n // 2]] + ordered[..., [(n - 1) // 2]]) / 2
+    """Of each row: the median, and the MAD or else the deviation of the upper half."""
+    ordered, middle = np.sort(values), values.shape[1] // 2
+    centre = (ordered[:, middle, None] + ordered[:, -1 - middle, None]) / 2
     if robust:
-        spread = SIGMA_PER_MAD * np.sort(np.abs(ordered - centre), axis=-1)[..., [n // 2]]
-        return centre, np.maximum(spread, LEAST_SPREAD)
-    upper = np.square(ordered[..., n // 2 :] - centre).mean(axis=-1, keepdims=True)
-    return centre, np.maximum(np.sqrt(upper), LEAST_SPREAD)
+        spread = SIGMA_PER_MAD * np.sort(np.abs(ordered - centre))[:, middle, None]
+    else:
+        spread = np.sqrt(np.square(ordered[:, middle:] - centre).mean(axis=1, keepdims=True))
+    return centre, np.maximum(spread, LEAST_SPREAD)
 
 
 def _blend(weights: FloatArray, z: FloatArray) -> FloatArray:
     # Row by row, since the order of NumPy's own sum depends on the number of curves.
-    return sum((w * row for w, row in zip(weights, z, strict=True) if w), np.zeros(z.shape[1]))
+    return sum((w * row for w, row in zip(weights, z, strict=True) if w), np.zeros_like(z[:1]))
 
 
 @dataclass(frozen=True)
 class Scales:
     """The centre and spread of each view's logarithm among ordinary curves."""
 
-    names: tuple[str, ...]
+    _names: tuple[str, ...]
     _shift: FloatArray
     _centre: FloatArray
     _spread: FloatArray
-    _blend: FloatArray
-    _overall: tuple[FloatArray, FloatArray]
+    _weights: FloatArray
+    _overall_centre: FloatArray
+    _overall_spread: FloatArray
 
     @classmethod
-    def of(cls, views: Mapping[str, FloatArray], ordinary: BoolArray, robust: bool = False) -> Self:
+    def of(
+        cls,
+        views: Mapping[str, FloatArray],
+        floors: Mapping[str, float],
+        ordinary: BoolArray,
+        robust: bool = False,
+    ) -> Self:
         names = tuple(name for name in views if name in VIEWS)
-        cushion, floor, tail, blend = np.array([VIEWS[name] for name in names]).T
+        cushion, shift, tail, weights = np.array([VIEWS[name] for name in names]).T
         values = np.array([views[name] for name in names])[:, ordinary]
-        shift = (cushion * np.median(values, axis=1) + floor)[:, None]
+        shift = (cushion * np.sort(values)[:, values.shape[1] // 2] + shift)[:, None]
         logs = np.log(values + shift)
         centre, spread = _centre_and_spread(logs, robust)
-        spread *= tail[:, None]
-        overall = _centre_and_spread(_blend(blend, (logs - centre) / spread), robust)
-        return cls(names, shift, centre, spread, blend, overall)
+        at_floor = np.log(np.array([[floors.get(name, 0) + 1e-9] for name in names]) + shift)
+        spread = np.maximum(spread * tail[:, None], (at_floor - centre) / FLOOR_EVIDENCE)
+        middle, width = _centre_and_spread(_blend(weights, (logs - centre) / spread), robust)
+        # Standardising the blend afresh must not undo the floors of its parts.
+        width = OVERALL_TAIL * np.maximum(width, 0.88 * np.linalg.norm(weights))
+        return cls(names, shift, centre, spread, weights, middle, width)
 
     @classmethod
     def despite_outliers(
-        cls, views: Mapping[str, FloatArray], guess: BoolArray
+        cls, views: Mapping[str, FloatArray], floors: Mapping[str, float], guess: BoolArray
     ) -> tuple[Self, BoolArray]:
-        """The scales and the ordinary curves, grown from a core until no more curves fit in."""
-        limit, ordinary = fence(KEEP, len(guess)), guess
-        for robust in STEPS:
-            evidence = cls.of(views, ordinary, robust).evidence(views).max(axis=0)
-            ordinary = all_but_suspects(evidence, limit)
-        return cls.of(views, ordinary), ordinary
+        """The scales and the ordinary curves, from a `guess` at those.
 
-    def evidence(self, views: Mapping[str, FloatArray]) -> FloatArray:
-        """A row for each of `names` and then the overall view, in about normal deviations."""
-        logs = np.log(np.array([views[name] for name in self.names]) + self._shift)
+        The MAD sheds the outliers; the upper deviation then takes a skewed tail back. More steps
+        of that would take back a large group of outliers too, a few at a time.
+        """
+        limit, ordinary = fence(0.01, len(guess)), guess
+        for robust in (True, True, False):
+            evidence = cls.of(views, floors, ordinary, robust).evidence(views)
+            ordinary = all_but_suspects(strongest(evidence), limit)
+        return cls.of(views, floors, ordinary), ordinary
+
+    def evidence(self, views: Mapping[str, FloatArray], gain: float = 1) -> dict[str, FloatArray]:
+        """That of each view, and of `overall`."""
+        logs = np.log(np.array([views[name] for name in self._names]) + self._shift)
         z = (logs - self._centre) / self._spread
-        centre, spread = self._overall
-        overall = (_blend(self._blend, z) - centre) / (spread * OVERALL_TAIL)
-        return self._fade(np.vstack([z, overall]))
+        overall = (_blend(self._weights, z) - self._overall_centre) / self._overall_spread
+        z = gain * np.vstack([z, overall])
+        rows = zip((*self._names, "overall"), z, faded(z), strict=True)
+        return {name: plain if name == "texture" else weak for name, plain, weak in rows}
 
-    def _fade(self, z: FloatArray) -> FloatArray:
-        out = np.minimum(z, KNEE + FADE * (z - KNEE))
-        if "texture" in self.names:
-            out[self.names.index("texture")] = z[self.names.index("texture")]
-        return out
+
+def strongest(evidence: Mapping[str, FloatArray]) -> FloatArray:
+    largest: FloatArray = np.maximum.reduce(list(evidence.values()))
+    return largest

@@ -8,13 +8,16 @@ from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_core.grid import Grid
 from fd_core.spread import ROUNDING, FlatPoints
 from fd_outlier.auto import naming
-from fd_outlier.auto.calibration import Scales
+from fd_outlier.auto.calibration import Scales, strongest
 from fd_outlier.auto.features import Describer
 from fd_outlier.auto.screening import PATTERN_SHARE, screen
 from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures
 
 LEAST_DISTINCT = 6
 PASSES = 3
+# Two points have no bends and no timing, and their other views nearly coincide, so the fence
+# allows for more false alarms than they can raise.
+SHORT_GAIN = 1.3
 # The evidence of a curve that differs, however little, where the reference never does.
 UNHEARD_OF = 10.0
 
@@ -58,8 +61,8 @@ class Copies:
 class Channel:
     """The anchors and scales of distinct curves `X`, which are in random order.
 
-    Unless they are `clean`, suspects are set aside, all curves are judged by the rest, and those
-    that pass become the anchors.
+    Unless they are `clean`, suspects are never anchors, since even a few outliers among those would
+    vouch for each other. If many anchors then prove to be outliers, they are dropped as well.
     """
 
     def __init__(self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None) -> None:
@@ -71,9 +74,9 @@ class Channel:
             self._anchors = Anchors(self._describe, features, np.flatnonzero(core))
             views = self._anchors.measure(features).views
             if clean:
-                self._scales = Scales.of(views, ordinary)
+                self._scales = Scales.of(views, self._anchors.floors, ordinary)
                 break
-            self._scales, ordinary = Scales.despite_outliers(views, ordinary)
+            self._scales, ordinary = Scales.despite_outliers(views, self._anchors.floors, ordinary)
             if np.count_nonzero(core & ~ordinary) <= 0.02 * len(X):
                 break
             core = core & ordinary
@@ -82,10 +85,8 @@ class Channel:
 
     def _examine(self, X: FloatArray) -> tuple[Verdict, Measures]:
         found = self._anchors.measure(self._describe(X))
-        by_view = self._scales.evidence(found.views)
-        evidence = by_view.max(axis=0)
-        named = dict(zip((*self._scales.names, "overall"), by_view, strict=True))
-        kinds = naming.name(X, self._curves, found, named)
+        by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
+        evidence, kinds = strongest(by_view), naming.name(X, self._curves, found, by_view)
         if self._flat:
             departure = self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
             off = departure > 0
@@ -99,7 +100,7 @@ class Channel:
 
     def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
         verdict, found = self._examine(X)
-        return naming.place(X, self._curves, found, verdict.kinds, self._describe.cells)
+        return naming.place(X, self._curves, found, verdict.kinds, self._describe.probe_edges)
 
 
 def _surely_flat(X: FloatArray) -> FlatPoints | None:

@@ -13,8 +13,8 @@ from fd_core.detector import BaseDetector
 from fd_core.grid import Grid
 from fd_core.parameters import check_number, generator
 from fd_core.reference import Assessment, BlockReference
-from fd_outlier.auto.calibration import fence, tail_share
 from fd_outlier.auto.reference import AutoReference
+from fd_outlier.auto.tail import fence, tail_share
 
 MAX_SAMPLE = 1024
 FOLDS = 5
@@ -82,8 +82,8 @@ class AutoDetector(BaseDetector):
         if self.novelty and allowed < 0 and cut_rule(self.contamination) is None:
             raise ValueError(
                 f"With novelty=True, alpha={alpha:g} takes at least "
-                f"{math.ceil(1 / alpha - 1 - 1e-9)} reference curves; got {len(block)}, which allow "
-                f"alpha={math.ceil(1e4 / (len(block) + 1)) / 1e4:g} or more."
+                f"{math.ceil(1 / alpha - 1 - 1e-9)} reference curves; got {len(block)}, "
+                f"which allow alpha={math.ceil(1e4 / (len(block) + 1)) / 1e4:g} or more."
             )
         size = min(len(block), MAX_SAMPLE)
         rows = generator(self.random_state).choice(len(block), size, replace=False)

@@ -16,6 +16,7 @@ SHAPE_CELLS = 16
 LEVEL_WEIGHT = 0.3
 # Outlines are whole multiples of 1 / STEPS, so that rounding errors cannot reorder tied distances.
 STEPS = 4096
+AMPLITUDE_FLOOR = 0.1  # so that a flat curve has a logarithm
 LARGEST = 1e30  # in units of the spread; it must fit a float32
 
 
@@ -28,6 +29,8 @@ class Features(NamedTuple):
         The curve, averaged over at most `FINE_CELLS` and `SHAPE_CELLS` cells.
     outline : ndarray
         Coordinates in which neighbours are sought.
+    probes : ndarray
+        Each outline cell's value, and how far it stands out from the cells around it.
     codes : ndarray
         Its texture.
     bends : ndarray
@@ -37,6 +40,7 @@ class Features(NamedTuple):
     fine: FloatArray
     coarse: FloatArray
     outline: FloatArray
+    probes: Singles
     codes: Codes
     bends: Singles
 
@@ -48,6 +52,19 @@ def typical_size(sizes: FloatArray, rounding: float) -> float:
     """The median of the `sizes` that are more than `rounding`, or 0."""
     real = np.sort(sizes[sizes > rounding])
     return float(real[(len(real) - 1) // 2]) if len(real) else 0.0
+
+
+def _probes(cells: int) -> FloatArray:
+    """Columns that pick each cell, then a narrow and a wide bump on it against its flanks."""
+    gaps = np.abs(np.arange(cells) - np.arange(cells)[:, None])
+
+    def mean_within(near: int, far: int) -> FloatArray:
+        inside = (gaps >= near) & (gaps <= far)
+        shares: FloatArray = inside / np.maximum(inside.sum(axis=0), 1)
+        return shares
+
+    narrow = mean_within(0, 0) - mean_within(1, 2)
+    return np.hstack([mean_within(0, 0), narrow, mean_within(0, 1) - mean_within(2, 3)])
 
 
 class Describer:
@@ -70,13 +87,16 @@ class Describer:
         self.bend_unit = self.unit * max(usual, least)
         ties = np.count_nonzero(sizes < 1e-3 * self.bend_unit / self.unit) / max(sizes.size, 1)
         # Where ties are common, as in counts and rounded values, a tie is weak evidence.
-        self.bend_floor = 0.003 + ties
+        self.bend_floor = 0.003 + float(ties)
 
-        identity = np.eye(len(self.cells.weights))
         self._coarse = Cells.of(self.cells.weights, SHAPE_CELLS)
-        outline = Cells.of(self.cells.weights, OUTLINE_CELLS)
-        damped = outline.means(identity) - (1 - LEVEL_WEIGHT) * self.cells.weights[:, None]
-        self._outline = Columns(damped * np.sqrt(outline.weights) * STEPS)
+        self._middle = Cells.of(self.cells.weights, OUTLINE_CELLS)
+        weights = self._middle.weights
+        damped = np.eye(len(weights)) - (1 - LEVEL_WEIGHT) * weights[:, None]
+        self._outline = Columns(damped * np.sqrt(weights) * STEPS)
+        self._probes = Columns(_probes(len(weights)))
+        # Probe j is centred on the points from edges[j % n] up to the next edge.
+        self.probe_edges = self.cells.edges[self._middle.edges]
         self._texture = Texture.of(self._fine(X), 1e-5 + rounding / self.unit)
 
     def _fine(self, X: FloatArray) -> FloatArray:
@@ -86,10 +106,12 @@ class Describer:
 
     def __call__(self, X: FloatArray) -> Features:
         fine = self._fine(X)
+        middle = self._middle.means(fine)
         return Features(
             fine,
             self._coarse.means(fine),
-            np.rint(self._outline.products(fine)) / STEPS,
+            np.rint(self._outline.products(middle)) / STEPS,
+            self._probes.products(middle).astype(np.float32),
             self._texture.codes(fine),
             bends(X, self.points, self.bend_unit),
         )

@@ -25,9 +25,8 @@ class Joint:
         block = block[sound]
         self._cells = Cells.of(grid.weights, SHAPE_CELLS)
         # Each component of each channel needs a few curves to learn its correlations from.
-        count = min(
-            COMPONENTS, len(self._cells.weights), max(1, len(block) // (4 * block.shape[1]))
-        )
+        affordable = max(1, len(block) // (4 * block.shape[1]))
+        count = min(COMPONENTS, len(self._cells.weights), affordable)
         self._means, self._axes = [], []
         for coarse in self._coarse(block):
             mean = coarse.mean(axis=0)
@@ -45,9 +44,9 @@ class Joint:
             self._distance = Mahalanobis(scores[ordinary], RIDGE)
             views = {"joint": self._distance(scores)}
             if clean:
-                self._scales = Scales.of(views, ordinary)
+                self._scales = Scales.of(views, {}, ordinary)
             else:
-                self._scales, ordinary = Scales.despite_outliers(views, ordinary)
+                self._scales, ordinary = Scales.despite_outliers(views, {}, ordinary)
         self._examples = block[np.flatnonzero(ordinary)[:MAX_ANCHORS]]
 
     def _coarse(self, block: FloatArray) -> FloatArray:
@@ -62,7 +61,7 @@ class Joint:
     def judge(self, block: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The evidence against each curve, and its distance."""
         distance = self._distance(self._scores(block))
-        return self._scales.evidence({"joint": distance})[0], distance
+        return self._scales.evidence({"joint": distance})["joint"], distance
 
     def locate(self, block: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
         """The channel and point that the other channels predict worst, and that prediction."""

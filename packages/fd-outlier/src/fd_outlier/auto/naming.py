@@ -3,7 +3,6 @@
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.neighbours import Cells
 from fd_outlier.auto.views import Measures
 
 KINDS = ("shape", "level", "amplitude", "timing", "spike", "jump", "rough", "smooth", "stuck")
@@ -76,17 +75,15 @@ def name(
 
 
 def place(
-    X: FloatArray, anchors: FloatArray, found: Measures, kinds: IntArray, cells: Cells
+    X: FloatArray, anchors: FloatArray, found: Measures, kinds: IntArray, edges: IntArray
 ) -> tuple[IntArray, FloatArray]:
     """The point that shows each curve's kind best, and the typical value there."""
-    scan, cell = found.scan, found.contrasts.peak_at.astype(np.intp)
+    scan, cell = found.scan, found.peak_at % (len(edges) - 1)
     # Bends are counted from the second point.
     calm, rough = (kinds == STUCK) | (kinds == SMOOTH), kinds == ROUGH
-    first = np.select(
-        [calm, rough], [scan.smooth_first + 1, scan.rough_first + 1], cells.edges[cell]
-    )
+    first = np.select([calm, rough], [scan.smooth_first + 1, scan.rough_first + 1], edges[cell])
     last = np.select(
-        [calm, rough], [scan.smooth_last + 1, scan.rough_last + 1], cells.edges[cell + 1] - 1
+        [calm, rough], [scan.smooth_last + 1, scan.rough_last + 1], edges[cell + 1] - 1
     )
     typical = np.zeros_like(X)
     for neighbour in found.neighbours.T:

@@ -8,10 +8,10 @@ from fd_core.curves import channel_of
 from fd_core.grid import Grid
 from fd_core.parallel import map_ranges
 from fd_core.reference import Assessment, BlockReference
-from fd_outlier.auto.calibration import fence
 from fd_outlier.auto.channel import LEAST_DISTINCT, Channel, learn_channel
 from fd_outlier.auto.joint import Joint
 from fd_outlier.auto.naming import KINDS
+from fd_outlier.auto.tail import fence
 
 
 def _ranges_cost(block: FloatArray) -> tuple[float, int]:

@@ -11,11 +11,10 @@ from fd_outlier.auto.features import Features
 PATTERN_SHARE = 0.195
 MOST_SUSPECTS = 0.17
 SUSPECT = 2.0
-SP = 2
 
 
 def all_but_suspects(oddness: FloatArray, limit: float) -> BoolArray:
-    """False for the oddest curves, as far as they are `SUSPECT` deviations out."""
+    """False for the oddest curves, up to a share of `MOST_SUSPECTS`, that exceed `limit`."""
     last = len(oddness) - 1 - int(MOST_SUSPECTS * len(oddness))
     kept: BoolArray = oddness <= max(limit, np.partition(oddness, last)[last])
     return kept
@@ -42,8 +41,8 @@ def _remoteness(squares: FloatArray) -> FloatArray:
 
 
 def screen(features: Features) -> BoolArray:
-    """Whether each curve is in a pattern, by its outline, its texture and its broad slopes."""
-    spaces = [features.outline, features.coarse][:SP]
+    """Whether each curve is in a pattern, by its outline, values, broad slopes and texture."""
+    spaces = [features.outline, features.coarse]
     if (cells := features.outline.shape[1]) > 1:
         spaces.append(np.diff(Cells.of(np.ones(cells), 12).means(features.outline)))
     remoteness = [_remoteness(Columns(space.T).squared_distances(space)) for space in spaces]

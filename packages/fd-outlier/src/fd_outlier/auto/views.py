@@ -10,37 +10,30 @@ from fd_core.neighbours import (
     CodeBook,
     Columns,
     Contrasts,
+    Singles,
     Texture,
     contrasts,
     mean_of_rows,
     nearest,
     scan_bends,
 )
-from fd_outlier.auto.features import STEPS, Describer, Features
+from fd_outlier.auto.features import AMPLITUDE_FLOOR, OUTLINE_CELLS, STEPS, Describer, Features
+from fd_outlier.auto.floors import breadth, floors
 from fd_outlier.auto.mahalanobis import Mahalanobis
 
+STATISTICS = (
+    *("distance", "texture", "covariance"),
+    *("level", "amplitude", "peak"),
+    *("spike", "rough", "smooth"),
+)
 MAX_ANCHORS = 256
-NEIGHBOURS = 10  # their mean is the typical curve
-CLOSEST = 10  # of which these give the distance
-RIDGE = 0.02
-PO = 0.5
-PT = 0
+NEIGHBOURS = 10  # their mean is a curve's typical curve
+RIDGE = 0.005
 # One bend counts for at most this many usual ones, so that a spike alone is not a rough stretch.
 BEND_CAP = 5.0
+# A bend is rough from 1.6 times the usual size, and smooth from 1 below the usual logarithm.
 DRIFTS = (1.6, 1.0)
 DISTANCE_FLOOR = 0.05
-STATISTICS = (
-    "distance",
-    "texture",
-    "covariance",
-    "level",
-    "amplitude",
-    "timing",
-    "peak",
-    "spike",
-    "rough",
-    "smooth",
-)
 
 
 class Measures(NamedTuple):
@@ -50,28 +43,17 @@ class Measures(NamedTuple):
     contrasts: Contrasts
     scan: BendScan
     neighbours: IntArray
+    peak_at: IntArray
 
 
-class _Isolation:
-    """The distance to the closest anchors, set against how far apart those anchors are.
-
-    The root is a compromise: the plain distance flags every curve of a loose pattern, and the
-    full ratio flags harmless curves beside a tight one.
-    """
-
-    def __init__(self, squares: FloatArray, floor: float, power: float) -> None:
-        self._power = power
-        self._count = min(NEIGHBOURS, max(3, len(squares) // 6))
-        self._floor = floor
-        self.own_neighbours, self._own = self._reach(squares, np.arange(len(squares)))
-
-    def _reach(self, squares: FloatArray, skip: IntArray) -> tuple[IntArray, FloatArray]:
-        neighbours, distances = nearest(squares, self._count, skip)
-        return neighbours, distances[:, :CLOSEST].mean(axis=1) + self._floor
-
-    def __call__(self, squares: FloatArray, skip: IntArray) -> tuple[IntArray, FloatArray]:
-        neighbours, reach = self._reach(squares, skip)
-        return neighbours, reach / self._own[neighbours].mean(axis=1) ** self._power
+def _usual_bends(bends: Singles, floor: float) -> Singles:
+    """For each anchor, the three rows that `scan_bends` takes."""
+    sizes = np.abs(bends)
+    logarithms = np.log(sizes + floor)
+    for _ in range(2):  # a few neighbours alone give too noisy a scale
+        wide = np.hstack([sizes[:, :1], sizes, sizes[:, -1:]])
+        sizes = (wide[:, :-2] + wide[:, 1:-1] + wide[:, 2:]) / 3
+    return np.stack([bends, sizes + 0.05, logarithms], axis=1)
 
 
 class Anchors:
@@ -83,50 +65,55 @@ class Anchors:
     def __init__(self, describer: Describer, features: Features, rows: IntArray) -> None:
         self.rows = rows[:MAX_ANCHORS]
         anchors = features.take(self.rows)
+        self._count = min(NEIGHBOURS, max(3, len(self.rows) // 6))
         self._weights, self._bend_floor = describer.cells.weights, describer.bend_floor
         self._outlines, self._codes = Columns(anchors.outline.T), CodeBook(anchors.codes)
-        self._by_outline = _Isolation(
-            self._outlines.squared_distances(anchors.outline), DISTANCE_FLOOR, PO
-        )
-        self._by_texture = _Isolation(
-            self._codes.squared_distances(anchors.codes), Texture.WHOLE / 2, PT
-        )
         self._covariance = Mahalanobis(features.coarse[rows], RIDGE)
         self._fine = anchors.fine.astype(np.float32)
-        typical = mean_of_rows(self._fine, self._by_outline.own_neighbours)
-        spread = np.abs(anchors.fine - typical).mean(axis=0)
-        self._precision = 1 / (spread + 0.1 * spread.mean() + 1e-4)
+        self._bends = _usual_bends(anchors.bends, self._bend_floor)
 
-        self._bends = np.empty((len(self.rows), 3, anchors.bends.shape[1]), np.float32)
-        signed, size, logarithm = self._bends.transpose(1, 0, 2)
-        signed[:] = anchors.bends
-        sizes = np.abs(anchors.bends)
-        np.log(sizes + self._bend_floor, out=logarithm)
-        for _ in range(2):  # a few neighbours alone give too noisy a scale
-            wide = np.hstack([sizes[:, :1], sizes, sizes[:, -1:]])
-            sizes = (wide[:, :-2] + wide[:, 1:-1] + wide[:, 2:]) / 3
-        size[:] = sizes + 0.05
+        _, neighbours, reach = self._neighbours(anchors.outline)
+        self._looseness = reach / np.median(reach)
+        self._misfit = np.median(self._contrasts(anchors, neighbours).misfit) + DISTANCE_FLOOR
+        self._probes = anchors.probes
+        spread = np.abs(anchors.probes - mean_of_rows(self._probes, neighbours)).mean(axis=0)
+        spread = np.maximum(spread, 0.45 * breadth(anchors.probes)).reshape(3, -1)
+        self._probe_spread = (spread + 0.1 * spread.mean(axis=1, keepdims=True) + 1e-4).ravel()
+        self.floors = floors(anchors, self._weights, neighbours[:, 0])
 
-    def measure(self, curves: Features) -> Measures:
-        squares = self._outlines.squared_distances(curves.outline)
+    def _neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
+        """The anchor that each curve is (or −1), its neighbours, and its mean distance to them."""
+        squares = self._outlines.squared_distances(outline)
         closest = squares.argmin(axis=1)
         itself = np.where(squares[np.arange(len(squares)), closest] < 4 / STEPS**2, closest, -1)
-        neighbours, distance = self._by_outline(squares, itself)
-        _, texture = self._by_texture(self._codes.squared_distances(curves.codes), itself)
-        typical, lag = mean_of_rows(self._fine, neighbours), max(1, len(self._weights) // 32)
-        broad = contrasts(curves.fine, typical, self._weights, self._precision, lag)
+        neighbours, distances = nearest(squares, self._count, itself)
+        return itself, neighbours, distances.mean(axis=1) + DISTANCE_FLOOR
+
+    def _contrasts(self, curves: Features, neighbours: IntArray) -> Contrasts:
+        lag = max(1, len(self._weights) // OUTLINE_CELLS)
+        return contrasts(curves.fine, mean_of_rows(self._fine, neighbours), self._weights, lag)
+
+    def measure(self, curves: Features) -> Measures:
+        itself, neighbours, reach = self._neighbours(curves.outline)
+        _, unlike = nearest(self._codes.squared_distances(curves.codes), self._count, itself)
+        broad = self._contrasts(curves, neighbours)
+        peaks = np.abs(curves.probes - mean_of_rows(self._probes, neighbours)) / self._probe_spread
+        peak_at = peaks.argmax(axis=1)
         usual = mean_of_rows(self._bends, neighbours)
         scan = scan_bends(curves.bends, usual, self._bend_floor, BEND_CAP, DRIFTS)
+        ratio = (broad.amplitude + AMPLITUDE_FLOOR) / (broad.typical_amplitude + AMPLITUDE_FLOOR)
         views = {
-            "distance": distance,
-            "texture": texture,
+            # The plain distance would flag the members of a loose pattern, and the full ratio
+            # harmless curves beside a tight one.
+            "distance": reach / np.sqrt(self._looseness[neighbours].mean(axis=1)),
+            "texture": unlike.mean(axis=1) / Texture.WHOLE + 0.5,
             "covariance": self._covariance(curves.coarse),
-            "level": np.abs(broad.level),
-            "amplitude": np.abs(np.log((broad.amplitude + 0.1) / (broad.typical_amplitude + 0.1))),
-            "timing": np.abs(broad.timing),
-            "peak": broad.peak,
+            # Where high curves also vary more, as skewed data do, a high level is less odd.
+            "level": np.abs(broad.level) / np.maximum(broad.misfit / self._misfit, 1),
+            "amplitude": np.abs(np.log(ratio)),
+            "peak": peaks[np.arange(len(peaks)), peak_at].astype(np.float64),
             "spike": scan.spike,
             "rough": scan.rough,
             "smooth": scan.smooth,
         }
-        return Measures(views, broad, scan, neighbours)
+        return Measures(views, broad, scan, neighbours, peak_at)
