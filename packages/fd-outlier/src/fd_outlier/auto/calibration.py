@@ -41,7 +41,7 @@ VIEWS = {
     "spike": View(0, 0.1, 1.1),
     "rough": View(0, 3, 1.1),
     "smooth": View(0, 3, 1.15),
-    "joint": View(0, 0.1, 1.0),
+    "joint": View(2, 0.1, 1.0),
 }
 OVERALL_TAIL = 1.1
 LEAST_SPREAD = 0.03

@@ -6,12 +6,13 @@ import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_core.grid import Grid
+from fd_core.parallel import map_ranges
 from fd_core.spread import ROUNDING, FlatPoints
 from fd_outlier.auto import naming
-from fd_outlier.auto.calibration import Scales, strongest
-from fd_outlier.auto.features import Describer
-from fd_outlier.auto.screening import PATTERN_SHARE, screen
-from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures
+from fd_outlier.auto.calibration import FLOOR_EVIDENCE, Scales, strongest
+from fd_outlier.auto.features import Describer, Features
+from fd_outlier.auto.screening import PATTERN_SHARE, all_but_suspects, screen
+from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures, cost_and_step
 
 LEAST_DISTINCT = 6
 PASSES = 3
@@ -37,7 +38,6 @@ class Copies:
         self._curves = curves
         self._unit = float(np.ptp(curves) or np.abs(curves).max() or 1.0)
         self._tolerance = 2 * ROUNDING * np.abs(curves).max()
-        self.n_curves = 0
 
     def _gaps(self, X: FloatArray) -> FloatArray:
         return np.array([np.abs(X - curve).max(axis=1) for curve in self._curves])
@@ -62,7 +62,7 @@ class Channel:
     """The anchors and scales of distinct curves `X`, which are in random order.
 
     Unless they are `clean`, suspects are never anchors, since even a few outliers among those would
-    vouch for each other. If many anchors then prove to be outliers, they are dropped as well.
+    vouch for each other. Where outliers prove to be many, the anchors are sifted again.
     """
 
     def __init__(self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None) -> None:
@@ -72,24 +72,38 @@ class Channel:
         ordinary = core = np.ones(len(X), bool) if clean else screen(features)
         for _ in range(PASSES):
             self._anchors = Anchors(self._describe, features, np.flatnonzero(core))
-            views = self._anchors.measure(features).views
+            views = self._views(features)
             if clean:
                 self._scales = Scales.of(views, self._anchors.floors, ordinary)
                 break
             self._scales, ordinary = Scales.despite_outliers(views, self._anchors.floors, ordinary)
-            if np.count_nonzero(core & ~ordinary) <= 0.02 * len(X):
+            if np.mean(core & ~ordinary) <= 0.02 and np.mean(ordinary) >= 0.92:
                 break
-            core = core & ordinary
+            core = core & ordinary & all_but_suspects(strongest(self._scales.evidence(views)), 2.0)
         self._curves = X[self._anchors.rows]
         self._flat = _surely_flat(X[ordinary])
+
+    def _views(self, features: Features) -> dict[str, FloatArray]:
+        def measure(rows: slice) -> dict[str, FloatArray]:
+            return self._anchors.measure(features.take(rows)).views
+
+        parts = map_ranges(measure, self.n_curves, *cost_and_step(len(self._describe.points)))
+        return {name: np.concatenate([part[name] for part in parts]) for name in STATISTICS}
+
+    def _departure(self, X: FloatArray) -> FloatArray:
+        """Above 1 for a curve that differs where the reference is flat, else −inf."""
+        assert self._flat
+        return self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
 
     def _examine(self, X: FloatArray) -> tuple[Verdict, Measures]:
         found = self._anchors.measure(self._describe(X))
         by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
         evidence, kinds = strongest(by_view), naming.name(X, self._curves, found, by_view)
         if self._flat:
-            departure = self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
+            departure = self._departure(X)
             off = departure > 0
+            # Whatever else is faintly odd about such a curve is not why it is flagged.
+            kinds[off & (evidence < FLOOR_EVIDENCE)] = naming.SHAPE
             evidence[off] = np.maximum(evidence[off], UNHEARD_OF + np.log(departure[off]))
         if self._copies:
             evidence[self._copies.contains(X)] = 0
@@ -100,7 +114,14 @@ class Channel:
 
     def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
         verdict, found = self._examine(X)
-        return naming.place(X, self._curves, found, verdict.kinds, self._describe.probe_edges)
+        edges = self._describe.probe_edges
+        points, typical = naming.place(X, self._curves, found, verdict.kinds, edges)
+        if self._flat:
+            rows = np.flatnonzero((verdict.kinds == naming.SHAPE) & (self._departure(X) > 0))
+            gaps = np.abs(X[rows] - self._curves[0]) * ~self._flat.varying
+            points[rows] = gaps.argmax(axis=1)
+            typical[rows] = self._curves[0, points[rows]]
+        return points, typical
 
 
 def _surely_flat(X: FloatArray) -> FlatPoints | None:
@@ -116,10 +137,12 @@ def _surely_flat(X: FloatArray) -> FlatPoints | None:
 
 def learn_channel(X: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
     """The model of one channel's curves, which are in random order."""
+    if not FlatPoints.of(X.min(axis=0), X.max(axis=0)).varying.any():
+        return Copies(X[:1])
     # Copies are each other's neighbours at distance 0, which would leave the others no scale.
-    rows_of: dict[bytes, list[int]] = {}
+    rows_of: dict[int, list[int]] = {}
     for row, curve in enumerate(X):
-        rows_of.setdefault((curve + 0.0).tobytes(), []).append(row)
+        rows_of.setdefault(hash((curve + 0.0).tobytes()), []).append(row)
     groups = list(rows_of.values())
     common = [rows for rows in groups if len(rows) >= max(PATTERN_SHARE * len(X), 3)]
     copies = Copies(X[[rows[0] for rows in common]]) if common else None

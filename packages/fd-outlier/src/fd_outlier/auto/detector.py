@@ -94,7 +94,7 @@ class AutoDetector(BaseDetector):
             reference.cut = max(float(held_out[-1 - max(allowed, 0)]), 1e-6)
             self._held_out = held_out / reference.cut
         else:
-            reference.cut = fence(alpha, reference.n_curves, reference.n_tests)
+            reference.cut = fence(alpha, reference.n_curves, reference.n_channels)
         return reference, reference.assess(block)
 
     def p_values(self, X: ArrayLike) -> FloatArray:
@@ -106,7 +106,7 @@ class AutoDetector(BaseDetector):
         u = -np.asarray(self.score_samples(X))
         if self._held_out is None:
             reference = self.reference_
-            return tail_share(u * reference.cut, reference.n_curves, reference.n_tests)
+            return tail_share(u * reference.cut, reference.n_curves, reference.n_channels)
         n = len(self._held_out)
         return (1 + n - self._held_out.searchsorted(u)) / (n + 1)
 

@@ -85,9 +85,11 @@ class Describer:
         sizes = np.abs(bends(X, self.points, self.unit))
         usual = typical_size(sizes.sum(axis=1, dtype=np.float64) / max(sizes.shape[1], 1), 0)
         self.bend_unit = self.unit * max(usual, least)
-        ties = np.count_nonzero(sizes < 1e-3 * self.bend_unit / self.unit) / max(sizes.size, 1)
-        # Where ties are common, as in counts and rounded values, a tie is weak evidence.
-        self.bend_floor = 0.003 + float(ties)
+        tied = sizes < 1e-3 * self.bend_unit / self.unit
+        tied = tied[:, ~tied.all(axis=0)]
+        # Where ties are common, as in counts and rounded values, a tie is weak evidence, and a
+        # place where a few neighbours happen to be calm is not a calm place.
+        self.ties = float(np.count_nonzero(tied) / max(tied.size, 1))
 
         self._coarse = Cells.of(self.cells.weights, SHAPE_CELLS)
         self._middle = Cells.of(self.cells.weights, OUTLINE_CELLS)

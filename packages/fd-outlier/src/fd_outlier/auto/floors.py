@@ -8,11 +8,11 @@ exceed what the breadth of the pattern explains.
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.neighbours import Texture
+from fd_core.neighbours import Singles, Texture
 from fd_outlier.auto.features import AMPLITUDE_FLOOR, Features
 
 
-def breadth(table: FloatArray) -> FloatArray:
+def breadth(table: FloatArray | Singles) -> FloatArray:
     """About the deviation of each column, from gaps so short that most lie inside one pattern."""
     ordered, step = np.sort(table, axis=0), max(1, len(table) // 8)
     gaps = np.sort(ordered[step:] - ordered[:-step], axis=0)

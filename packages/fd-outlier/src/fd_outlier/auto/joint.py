@@ -11,7 +11,7 @@ from fd_outlier.auto.mahalanobis import Mahalanobis
 from fd_outlier.auto.screening import all_but_suspects, robust_z
 from fd_outlier.auto.views import MAX_ANCHORS
 
-COMPONENTS = 6
+COMPONENTS = 16
 RIDGE = 0.01
 
 
@@ -25,7 +25,7 @@ class Joint:
         block = block[sound]
         self._cells = Cells.of(grid.weights, SHAPE_CELLS)
         # Each component of each channel needs a few curves to learn its correlations from.
-        affordable = max(1, len(block) // (4 * block.shape[1]))
+        affordable = max(1, len(block) // (3 * block.shape[1]))
         count = min(COMPONENTS, len(self._cells.weights), affordable)
         self._means, self._axes = [], []
         for coarse in self._coarse(block):
@@ -77,7 +77,10 @@ class Joint:
             spread = (examples - mean - others @ slopes).std(axis=0)
             predicted = mean + (scores - centre)[:, owner != channel] @ slopes
             gaps = np.abs(block[:, channel] - predicted) / (spread + (0.1 * spread.mean() or 1.0))
-            misfits.append(gaps.mean(axis=1))
+            # The channel at fault is the one without which the others agree best.
+            misfits.append(
+                -Mahalanobis(known[:, owner != channel], RIDGE)(scores[:, owner != channel])
+            )
             points.append(gaps.argmax(axis=1))
             expected.append(predicted[rows, points[-1]])
         worst = np.argmax(misfits, axis=0)

@@ -8,7 +8,8 @@ from fd_outlier.auto.views import Measures
 KINDS = ("shape", "level", "amplitude", "timing", "spike", "jump", "rough", "smooth", "stuck")
 SHAPE, LEVEL, AMPLITUDE, TIMING, SPIKE, JUMP, ROUGH, SMOOTH, STUCK = range(len(KINDS))
 
-_CLEAR = 3.0  # evidence from which a view's own word is trusted
+# The evidence from which a view's own word is trusted; few faults mimic a spike.
+_CLEAR, _HINT = 3.0, 1.0
 _EXPLAINS = 0.75  # of the squared difference from the typical curve
 _SIDE = 5  # points on each side of a bend that tell a spike from a jump
 
@@ -52,23 +53,31 @@ def name(
     unseen = np.full(len(X), -np.inf)
     spike, rough, smooth = (evidence.get(view, unseen) for view in ("spike", "rough", "smooth"))
     clear = np.minimum(strongest, _CLEAR)
-    sharp = (spike >= clear) & (spike > 0.7 * strongest)
+    # A lone spike adds about 10 to a rough run, however tall it is.
+    saturated = scan.rough > min(60, 2.5 * X.shape[1])
+    noisy = (rough >= clear) & (scan.rough > 16) & (saturated | (scan.rough > 0.8 * scan.spike))
+    sharp = (spike >= np.minimum(strongest, _HINT)) & ~noisy
+    calm_points = scan.smooth_last - scan.smooth_first + 1
+    # If a fine view is the strongest, a small broad difference is a coincidence.
     fine = np.maximum(np.maximum(spike, rough), smooth) == strongest
-    enough = _EXPLAINS * (broad.level**2 + broad.misfit**2)
-    stretch = np.abs(broad.amplitude - broad.typical_amplitude)
-    # In the finest views a broad difference can be a coincidence, unless it is large itself.
     large = ~fine | (evidence.get("distance", unseen) >= _CLEAR)
-    fits = {
-        STUCK: (smooth >= clear) & (scan.smooth > 2 * (scan.smooth_last - scan.smooth_first + 1)),
-        LEVEL: large & ~sharp & (broad.level**2 > enough) & (stretch < 0.2 * np.abs(broad.level)),
-        AMPLITUDE: large & (broad.level**2 + stretch**2 > enough) & (stretch > 0.8 * broad.misfit),
-        TIMING: large & (broad.timing**2 > 0.8 * enough),
-        ROUGH: (rough >= clear) & (scan.rough > 16) | (rough == strongest),
-        SPIKE: sharp,
-        SMOOTH: smooth >= clear,
-    }
-    kinds = np.select(list(fits.values()), list(fits), SHAPE)
-    kinds[(kinds == SHAPE) & (broad.level**2 > enough)] = LEVEL
+    level, enough = broad.level**2, _EXPLAINS * (broad.level**2 + broad.misfit**2)
+    # The difference's projection on the typical curve's swing, by the law of cosines.
+    swing = broad.typical_amplitude + 1e-9
+    stretch = (broad.amplitude**2 - swing**2 - broad.misfit**2) / (2 * swing)
+    scaled = (level + stretch**2 > enough) & (stretch**2 > 0.5 * broad.misfit**2)
+    fits = [
+        (STUCK, (smooth >= np.minimum(strongest, 4)) & (scan.smooth > 2 * calm_points)),
+        (SPIKE, sharp & (scan.spike > 12) & (scan.spike > 1.5 * scan.rough)),
+        (AMPLITUDE, large & scaled & (stretch > -1.2 * swing) & (stretch**2 > 0.04 * level)),
+        (LEVEL, large & (level > enough)),
+        (TIMING, large & (broad.timing**2 > 0.7 * enough)),
+        (ROUGH, noisy),
+        (SPIKE, sharp),
+        (ROUGH, rough == strongest),
+        (SMOOTH, smooth >= clear),
+    ]
+    kinds = np.select([fit for _, fit in fits], [kind for kind, _ in fits], SHAPE)
     if len(rows := np.flatnonzero(kinds == SPIKE)):
         kinds[rows] = _sharp(X, anchors, found, rows)[0]
     return kinds
@@ -79,12 +88,13 @@ def place(
 ) -> tuple[IntArray, FloatArray]:
     """The point that shows each curve's kind best, and the typical value there."""
     scan, cell = found.scan, found.peak_at % (len(edges) - 1)
-    # Bends are counted from the second point.
     calm, rough = (kinds == STUCK) | (kinds == SMOOTH), kinds == ROUGH
-    first = np.select([calm, rough], [scan.smooth_first + 1, scan.rough_first + 1], edges[cell])
-    last = np.select(
-        [calm, rough], [scan.smooth_last + 1, scan.rough_last + 1], edges[cell + 1] - 1
-    )
+    # A run may overshoot a little, so only its middle counts. Bends start at the second point.
+    start = np.where(calm, scan.smooth_first, scan.rough_first) + 1
+    stop = np.where(calm, scan.smooth_last, scan.rough_last) + 1
+    margin = (stop - start) // 4
+    first = np.where(calm | rough, start + margin, edges[cell])
+    last = np.where(calm | rough, stop - margin, edges[cell + 1] - 1)
     typical = np.zeros_like(X)
     for neighbour in found.neighbours.T:
         typical += anchors[neighbour]

@@ -12,12 +12,13 @@ from fd_outlier.auto.channel import LEAST_DISTINCT, Channel, learn_channel
 from fd_outlier.auto.joint import Joint
 from fd_outlier.auto.naming import KINDS
 from fd_outlier.auto.tail import fence
+from fd_outlier.auto.views import cost_and_step
 
 
-def _ranges_cost(block: FloatArray) -> tuple[float, int]:
-    """A curve's work, and the rows that are enough to hide Python's overhead."""
-    size = block.shape[1] * block.shape[2]
-    return 5000 * block.shape[1] + 30 * size, min(1024, max(8, 2**18 // block.shape[2]))
+def _by_kind(u: FloatArray, kinds: IntArray) -> dict[str, FloatArray]:
+    """A curve has one kind. Its other kinds are 0, or lower if the curve itself is below 0."""
+    table = np.where(kinds == np.arange(len(KINDS))[:, None], u, np.minimum(2 * u, 0))
+    return dict(zip(KINDS, table, strict=True))
 
 
 class AutoReference(BlockReference):
@@ -27,8 +28,8 @@ class AutoReference(BlockReference):
     ----------
     cut : float
         The evidence that counts as an outlyingness of 1.
-    n_curves, n_tests : int
-        The curves behind the scales, and the channels and joint views that each can raise an alarm.
+    n_curves, n_channels : int
+        The curves behind the scales, and the channels that can raise a false alarm.
     """
 
     def __init__(self, sample: FloatArray, grid: Grid, clean: bool) -> None:
@@ -36,13 +37,13 @@ class AutoReference(BlockReference):
         self._channels = [
             learn_channel(channel_of(sample, k), grid, clean) for k in range(sample.shape[1])
         ]
-        varied = [k for k, channel in enumerate(self._channels) if isinstance(channel, Channel)]
+        varied = [channel for channel in self._channels if isinstance(channel, Channel)]
         # Copies raise no false alarms, so the fence need not allow for their small number.
-        self.n_curves = min((self._channels[k].n_curves for k in varied), default=1000)
-        self.n_tests = max(len(varied), 1)
+        self.n_curves = min((channel.n_curves for channel in varied), default=1000)
+        self.n_channels = max(len(varied), 1)
         self._joint: Joint | None = None
         if len(varied) > 1:
-            sound = clean | (self.evidence(sample) <= fence(0.01, self.n_curves, self.n_tests))
+            sound = clean | (self.evidence(sample) <= fence(0.01, self.n_curves, self.n_channels))
             if sound.sum() >= LEAST_DISTINCT:
                 self._joint = Joint(sample, grid, sound, clean)
 
@@ -51,24 +52,30 @@ class AutoReference(BlockReference):
         return self.assess(block).largest
 
     def assess(self, block: FloatArray) -> Assessment:
-        parts = map_ranges(lambda rows: self._assess(block[rows]), len(block), *_ranges_cost(block))
+        parts = map_ranges(
+            lambda rows: self._assess(block[rows]), len(block), *cost_and_step(block.shape[-1])
+        )
         return Assessment.join(parts)
 
     def _assess(self, block: FloatArray) -> Assessment:
-        channels = []
-        for index, channel in enumerate(self._channels):
-            evidence, kinds, views = channel.judge(channel_of(block, index))
-            u = evidence / self.cut
-            # A curve has one kind; the others are 0, or lower if the curve itself is below 0.
-            by_kind = np.where(kinds == np.arange(len(KINDS))[:, None], u, np.minimum(2 * u, 0))
-            channels.append(Assessment(dict(zip(KINDS, by_kind, strict=True)), views))
-        apart = side_by_side(channels)
-        if self._joint is None:
-            return apart
-        evidence, distance = self._joint.judge(block)
-        # A fault in one channel also breaks its bond with the others, but is named for itself.
-        u = np.where(apart.largest > 1, 0, evidence / self.cut)
-        return Assessment({**apart.kinds, "joint": u}, {**apart.statistics, "joint": distance})
+        verdicts = [one.judge(channel_of(block, k)) for k, one in enumerate(self._channels)]
+        u = np.array([verdict.evidence for verdict in verdicts]) / self.cut
+        together = Assessment({})
+        if self._joint:
+            evidence, distance = self._joint.judge(block)
+            joint = evidence / self.cut
+            # A fault in one channel also breaks its bond with the others, but keeps its own name.
+            rows = np.flatnonzero(u.max(axis=0) > 1)
+            worst = u[:, rows].argmax(axis=0)
+            u[worst, rows] = np.maximum(u[worst, rows], joint[rows])
+            joint[rows] = 0
+            together = Assessment({"joint": joint}, {"joint": distance})
+        apart = side_by_side(
+            [Assessment(_by_kind(u[k], v.kinds), v.views) for k, v in enumerate(verdicts)]
+        )
+        return Assessment(
+            {**apart.kinds, **together.kinds}, {**apart.statistics, **together.statistics}
+        )
 
     def locate(
         self, block: FloatArray, assessment: Assessment
@@ -87,5 +94,5 @@ class AutoReference(BlockReference):
                 else:
                     points[rows], typical[rows] = self._channels[index].locate(block[rows, index])
 
-        map_ranges(locate_range, len(block), *_ranges_cost(block))
+        map_ranges(locate_range, len(block), *cost_and_step(block.shape[-1]))
         return channels, points, typical

@@ -27,6 +27,11 @@ def robust_z(values: FloatArray) -> FloatArray:
     return z
 
 
+def _mean_where(chosen: BoolArray, values: FloatArray) -> FloatArray:
+    means: FloatArray = np.einsum("ij,j", chosen, values) / np.count_nonzero(chosen, axis=1)
+    return means
+
+
 def _remoteness(squares: FloatArray) -> FloatArray:
     """How far a curve must reach to gather a pattern, against the curves that it then reaches.
 
@@ -37,7 +42,9 @@ def _remoteness(squares: FloatArray) -> FloatArray:
     ordered = np.sort(squares, axis=1)
     reach = np.sqrt(ordered[:, far]) + 1e-3
     rim = (squares >= ordered[:, [far * 4 // 5]]) & (squares <= ordered[:, [far]])
-    return robust_z(np.log(reach * rim.sum(axis=1) / np.einsum("ij,j", rim, reach)))
+    z = robust_z(np.log(reach / _mean_where(rim, reach)))
+    # On the near side of a group the reach is short, but the company gives a curve away.
+    return np.maximum(z, 1.15 * _mean_where(squares <= ordered[:, [1 + far // 5]], z))
 
 
 def screen(features: Features) -> BoolArray:

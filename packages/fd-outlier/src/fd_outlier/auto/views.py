@@ -36,6 +36,11 @@ DRIFTS = (1.6, 1.0)
 DISTANCE_FLOOR = 0.05
 
 
+def cost_and_step(n_points: int) -> tuple[float, int]:
+    """For `map_ranges`: a curve's work, and enough curves to hide Python's overhead."""
+    return 5000 + 30 * n_points, min(1024, max(8, 2**18 // n_points))
+
+
 class Measures(NamedTuple):
     """The views of some curves by name, and the details from which a fault is named and placed."""
 
@@ -46,14 +51,14 @@ class Measures(NamedTuple):
     peak_at: IntArray
 
 
-def _usual_bends(bends: Singles, floor: float) -> Singles:
+def _usual_bends(bends: Singles, floor: float, ties: float) -> Singles:
     """For each anchor, the three rows that `scan_bends` takes."""
     sizes = np.abs(bends)
     logarithms = np.log(sizes + floor)
     for _ in range(2):  # a few neighbours alone give too noisy a scale
         wide = np.hstack([sizes[:, :1], sizes, sizes[:, -1:]])
         sizes = (wide[:, :-2] + wide[:, 1:-1] + wide[:, 2:]) / 3
-    return np.stack([bends, sizes + 0.05, logarithms], axis=1)
+    return np.stack([bends, sizes + (0.05 + ties), logarithms], axis=1)
 
 
 class Anchors:
@@ -65,20 +70,21 @@ class Anchors:
     def __init__(self, describer: Describer, features: Features, rows: IntArray) -> None:
         self.rows = rows[:MAX_ANCHORS]
         anchors = features.take(self.rows)
-        self._count = min(NEIGHBOURS, max(3, len(self.rows) // 6))
-        self._weights, self._bend_floor = describer.cells.weights, describer.bend_floor
+        self._count = min(NEIGHBOURS, max(3, len(self.rows) // 6), len(self.rows) - 1)
+        self._weights, self._bend_floor = describer.cells.weights, 0.003 + describer.ties
         self._outlines, self._codes = Columns(anchors.outline.T), CodeBook(anchors.codes)
         self._covariance = Mahalanobis(features.coarse[rows], RIDGE)
         self._fine = anchors.fine.astype(np.float32)
-        self._bends = _usual_bends(anchors.bends, self._bend_floor)
 
         _, neighbours, reach = self._neighbours(anchors.outline)
+        self._bends = _usual_bends(anchors.bends, self._bend_floor, describer.ties)
         self._looseness = reach / np.median(reach)
         self._misfit = np.median(self._contrasts(anchors, neighbours).misfit) + DISTANCE_FLOOR
         self._probes = anchors.probes
         spread = np.abs(anchors.probes - mean_of_rows(self._probes, neighbours)).mean(axis=0)
         spread = np.maximum(spread, 0.45 * breadth(anchors.probes)).reshape(3, -1)
-        self._probe_spread = (spread + 0.1 * spread.mean(axis=1, keepdims=True) + 1e-4).ravel()
+        pooled = (0.1 + describer.ties) * spread.mean(axis=1, keepdims=True)
+        self._probe_spread = (spread + pooled + 1e-4).ravel()
         self.floors = floors(anchors, self._weights, neighbours[:, 0])
 
     def _neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:

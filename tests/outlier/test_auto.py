@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from fd_core.datasets import make_outliers
+from fd_outlier import AutoDetector
+from fd_outlier.auto.mahalanobis import Mahalanobis
+
+
+def clean(n=100, p=50, seed=0):
+    return make_outliers(n, p, contamination=0, random_state=seed)[0]
+
+
+def linked(n=200, seed=0):
+    """Three channels in different units that follow one process."""
+    own = clean(3 * n, seed=seed + 100).reshape(n, 3, 50).transpose(0, 2, 1)
+    return (clean(n, seed=seed)[..., None] + 0.2 * own) * [1, 1e3, 1e-3]
+
+
+@parametrize_with_checks([AutoDetector()])
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("X", [clean(1500), linked()], ids=["one channel", "three"])
+def test_a_score_has_the_same_bits_in_any_batch(X):
+    detector = AutoDetector().fit(X)
+    scores = detector.score_samples(X)
+    np.testing.assert_array_equal(scores, detector.training_.score)
+    np.testing.assert_array_equal(scores[:40], [detector.score_samples([x])[0] for x in X[:40]])
+
+
+@pytest.mark.parametrize("rounded", [False, True])
+@pytest.mark.parametrize(("scale", "offset"), [(1e-9, 0), (1e9, 0), (1, 1e9), (1e60, 0)])
+def test_unit_and_origin_do_not_matter(rounded, scale, offset):
+    X = make_outliers(model=2, random_state=1)[0]
+    X = X.round() if rounded else X
+    plain, moved = (AutoDetector().fit(Y).training_.score for Y in (X, X * scale + offset))
+    np.testing.assert_allclose(moved, plain, atol=0.01)
+
+
+def test_the_order_of_a_small_sample_does_not_matter():
+    X = make_outliers(model=6, random_state=1)[0]
+    np.testing.assert_array_equal(
+        AutoDetector().fit_predict(X), AutoDetector().fit_predict(X[::-1])[::-1]
+    )
+
+
+@pytest.mark.parametrize("shape", [(8, 1), (8, 3), (30, 12), (40, 3000)])
+def test_any_shape_finds_a_gross_outlier(shape):
+    X = np.random.default_rng(0).normal(size=shape)
+    X[3] += 1e6
+    scores = AutoDetector().fit(X).training_.score
+    assert scores[3] < -2 < np.delete(scores, 3).min()
+
+
+@pytest.mark.parametrize("height", [-4, 1000])
+@pytest.mark.parametrize("p", [24, 300])
+def test_a_spike_is_put_at_its_point(height, p):
+    columns = np.array([0, 1, 2, p // 2, p - 2, p - 1])
+    X, argvals = clean(6, p, seed=1), np.linspace(5, 0, p)
+    X[range(6), columns] += height
+    why = AutoDetector(argvals=argvals).fit(clean(p=p)).explain(X)
+    assert set(why.kind) == {"spike"}
+    np.testing.assert_array_equal(why.column, columns)
+    np.testing.assert_array_equal(why.where, argvals[columns])
+    np.testing.assert_allclose(why.observed - why.typical, height, atol=3)
+
+
+def test_a_jump_and_a_filled_gap_are_named_and_placed():
+    X = clean(2, seed=1)
+    X[0, 30:] += 5
+    X[1, 10:25] = np.linspace(X[1, 10], X[1, 24], 15)
+    jump, gap = AutoDetector().fit(clean()).explain(X)
+    assert (jump.kind, jump.column) == ("jump", 30)
+    assert gap.kind == "stuck"
+    assert 10 <= gap.column <= 24
+
+
+def test_farther_is_worse():
+    scores = AutoDetector().fit(clean()).score_samples(clean(1) + np.array([[1e2], [1e3], [1e20]]))
+    assert -1 > scores[0] > scores[1] > scores[2]
+
+
+def test_any_output_at_night_is_flagged():
+    sun = np.sin(np.linspace(-np.pi, np.pi, 50)).clip(0).round(6)
+    X = sun * (10 + clean(101))
+    detector, night = AutoDetector().fit(X[1:]), X[0] + 0.01 * (np.arange(50) == 7)
+    assert detector.predict([X[0], night]).tolist() == [1, -1]
+    assert detector.explain([night])[0].column == 7
+
+
+def test_rare_counts_do_not_make_a_night():
+    X = np.random.default_rng(0).poisson(0.05, (560, 50))
+    assert (AutoDetector().fit(X[:60]).predict(X[60:]) == -1).mean() < 0.05
+
+
+@pytest.mark.parametrize("copied", [0.0, clean(1, seed=5)], ids=["zeros", "a curve"])
+@pytest.mark.parametrize("copies", [30, 60, 97])
+def test_copies_are_normal_and_hide_nothing(copies, copied):
+    X = clean()
+    X[-copies:] = copied
+    X[:3] += 10
+    labels = AutoDetector().fit_predict(X)
+    assert (labels[:3] == -1).all()
+    assert (labels[-copies:] == 1).all()
+    assert (labels[3:] == -1).sum() <= 1
+
+
+@pytest.mark.parametrize("novelty", [False, True])
+def test_identical_curves(novelty):
+    X = np.tile(clean(1), (100, 1))
+    detector = AutoDetector(novelty=novelty).fit(X)
+    assert detector.predict([X[0], X[0] + 0.01]).tolist() == [1, -1]
+
+
+def test_channels_that_do_not_belong_together():
+    X = linked()
+    X[:4, :, 1] = linked(4, seed=7)[:, :, 1]
+    X[4, 20, 2] += 4e-3
+    assert (AutoDetector().fit_predict(X[:, :, 1])[:4] == 1).all()
+    why = AutoDetector().fit(X).explain(X)
+    assert (why.outlyingness[:5] > 1).all()
+    assert (why.outlyingness[5:] > 1).sum() <= 2
+    assert why.kind[:5].tolist() == ["joint"] * 4 + ["spike"]
+    assert why.channel[:5].tolist() == [1, 1, 1, 1, 2]
+
+
+def test_a_constant_channel_is_watched_too():
+    X = linked()
+    X[:, :, 0] = 7
+    new = X[:2].copy()
+    new[1, 5, 0] = 8
+    detector = AutoDetector().fit(X)
+    assert detector.predict(new).tolist() == [1, -1]
+    assert detector.explain(new)[1].channel == 0
+
+
+@pytest.mark.parametrize("novelty", [False, True])
+@pytest.mark.parametrize("alpha", [0.01, 0.05, 0.3])
+@pytest.mark.parametrize("make", [clean, linked])
+def test_p_values_agree_with_labels_and_are_not_too_small(make, alpha, novelty):
+    detector, X = AutoDetector(alpha=alpha, novelty=novelty).fit(make(400)), make(2000, seed=1)
+    p = detector.p_values(X)
+    np.testing.assert_array_equal(p <= alpha, detector.predict(X) == -1)
+    assert 0 < (p <= alpha).mean() <= alpha + 3 * (alpha / 400) ** 0.5
+
+
+def test_a_short_reference_says_how_many_curves_it_takes():
+    with pytest.raises(ValueError, match=r"at least 99 reference curves; got 98"):
+        AutoDetector(novelty=True).fit(clean(98))
+    assert AutoDetector(novelty=True).fit(clean(99)).p_values(clean(1) + 100) == [0.01]
+
+
+@pytest.mark.parametrize(("name", "value"), [("alpha", 0), ("alpha", 0.6), ("novelty", "yes")])
+def test_bad_parameters_are_named(name, value):
+    with pytest.raises(ValueError, match=name):
+        AutoDetector(**{name: value}).fit(clean())
+
+
+def test_a_training_row_is_left_out_of_its_own_mahalanobis_distance():
+    table = np.random.default_rng(0).normal(size=(20, 4))
+    others, gap = table[1:], table[0] - table[1:].mean(axis=0)
+    expected = np.sqrt(gap @ np.linalg.solve(np.cov(others.T, bias=True), gap))
+    assert Mahalanobis(table, ridge=0)(table)[0] == pytest.approx(expected, rel=1e-5)

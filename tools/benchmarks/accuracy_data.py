@@ -1,0 +1,94 @@
+"""Curves with known answers: clean families, faulty sensors and labelled real sets."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fd_core.arrays import BoolArray, FloatArray
+from fd_core.datasets import make_outliers
+
+Case = tuple[FloatArray, BoolArray]
+
+LABELLED = Path(__file__).resolve().parents[3] / "shared/data/labelled"
+FAMILIES = ("Gaussian", "gain only", "lognormal", "heavy-tailed", "two patterns")
+FAULTS = (
+    *("stuck", "dropped out", "saturated", "noisy", "burst", "spike"),
+    *("out of time", "gain", "offset", "bump", "hum"),
+)
+
+
+def model(number: int, seed: int, n: int = 100, share: float = 0.05) -> Case:
+    X, y = make_outliers(n, model=number, contamination=share, random_state=10 * seed + number)
+    return X, y == 1
+
+
+def _process(rng: np.random.Generator, n: int, n_points: int = 50) -> FloatArray:
+    """The noise of the standard models."""
+    curves = make_outliers(n, n_points, contamination=0, random_state=rng)[0]
+    return curves - np.linspace(0, 4, n_points)
+
+
+def clean(family: str, seed: int, n: int) -> FloatArray:
+    rng = np.random.default_rng(seed)
+    t, noise = np.linspace(0, 1, 50), _process(rng, n)
+    if family == "gain only":
+        return rng.normal(5, 1, (n, 1)) * np.sin(6 * t) + rng.normal(0, 0.05, noise.shape)
+    second = rng.random((n, 1)) < 0.3
+    return {
+        "Gaussian": 4 * t + noise,
+        "lognormal": np.exp(noise),
+        "heavy-tailed": noise / np.sqrt(rng.chisquare(3, (n, 1)) / 3),
+        "two patterns": noise + np.where(second, 5 + 6 * np.sin(2 * np.pi * t), 4 * t),
+    }[family]
+
+
+def days(rng: np.random.Generator, n: int) -> FloatArray:
+    """Quarter-hourly load between 2 and 8: two peaks on weekdays, one at weekends."""
+    hours = np.arange(96) / 4 - rng.normal(0, 0.15, (n, 1))
+
+    def peak(at: float, width: float) -> FloatArray:
+        return np.exp(-0.5 * ((hours - at) / width) ** 2)
+
+    weekend = np.arange(n)[:, None] % 7 >= 5
+    load = 2 + np.where(weekend, 3 * peak(14, 3.5), 5 * peak(8, 1.3) + 6 * peak(18.5, 2))
+    noise = 0.25 * _process(rng, n, 96) + rng.normal(0, 0.15, load.shape)
+    return load * rng.lognormal(0, 0.08, (n, 1)) + noise
+
+
+def _broken(day: FloatArray, fault: str, rng: np.random.Generator) -> FloatArray:
+    t, start, sign = np.arange(96), rng.integers(8, 76), rng.choice([-1, 1])
+    three_hours = (t >= start) & (t < start + 12)
+    return {
+        "stuck": np.where(three_hours, day[start], day),
+        "dropped out": np.where(three_hours, 0, day),
+        "saturated": np.minimum(day, np.quantile(day, 0.85)),
+        "noisy": day + rng.normal(0, 0.35, 96),
+        "burst": day + three_hours * rng.normal(0, 0.7, 96),
+        "spike": day + 2 * sign * (t == start),
+        "out of time": np.roll(day, 6 * sign),
+        "gain": day * 1.5**sign,
+        "offset": day + 1.5 * sign,
+        "bump": day + 1.5 * sign * np.exp(-0.5 * ((t - start) / 2.5) ** 2),
+        "hum": day + 0.3 * np.sin(t / 3 + start),
+    }[fault]
+
+
+def sensor(fault: str, seed: int, n: int = 200, share: float = 0.03) -> Case:
+    rng = np.random.default_rng(seed)
+    X, odd = days(rng, n), rng.permutation(n) < round(share * n)
+    X[odd] = [_broken(day, fault, rng) for day in X[odd]]
+    return X, odd
+
+
+def labelled(path: Path, seed: int) -> Iterator[Case]:
+    """Each class's first 300 curves, with 5% (at least 3) from other classes, drawn three times."""
+    table, rng = pd.read_csv(path), np.random.default_rng(seed)
+    classes, X = table.pop("class").to_numpy(), table.to_numpy(np.float64)
+    for name in np.unique(classes):
+        ordinary, others = X[classes == name][:300], X[classes != name]
+        count = max(3, round(0.05 * len(ordinary)))
+        for _ in range(3):
+            curves = np.vstack([ordinary, rng.choice(others, count, replace=False)])
+            yield curves, np.arange(len(curves)) >= len(ordinary)
