@@ -130,3 +130,10 @@ def test_values_that_cannot_be_squared_are_refused(factor, message):
 def test_masked_values_are_missing():
     with pytest.raises(ValueError, match="NaN at row 0, column 0"):
         create("muod").fit(np.ma.masked_equal(X, X[0, 0]))
+
+
+@pytest.mark.parametrize("name", CLASSICAL)
+@pytest.mark.parametrize("rate", [0.02, 0.1, 0.3])
+def test_the_bulk_of_sparse_counts_is_not_flagged(name, rate):
+    counts = np.random.default_rng(0).poisson(rate, (300, 48))
+    assert (create(name, contamination="auto").fit_predict(counts) < 0).mean() < 0.2

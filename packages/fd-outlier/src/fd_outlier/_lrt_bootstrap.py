@@ -22,11 +22,12 @@ def already_outlying(
 ) -> BoolArray:
     """The curves that no Gaussian sample of this size would hold.
 
-    The clean set grows from the nearest half, so outliers cannot mask each other. A Gaussian
+    The clean set grows from the bulk, so outliers cannot mask each other. A Gaussian
     curve's squared norm is close to the shifted chi-square with the same three cumulants.
     """
     n = len(Z)
-    clean: BoolArray = statistic <= np.partition(statistic, n // 2)[n // 2]
+    low, high = np.percentile(statistic, [25, 65], method="lower")
+    clean: BoolArray = statistic <= high + (high - low)
     # The tail's shape needs only a rough covariance.
     points = np.flatnonzero(weights)[_spaced(int(np.count_nonzero(weights)), 64)]
     rough = Z[:, points] * np.sqrt(weights[points])

@@ -31,8 +31,14 @@ class RobustEllipse:
         # Sorted, so that the order of the curves has no say in the random starts.
         scaled = ((points[:, np.lexsort(points)].T - origin) / unit).clip(-1e6, 1e6).T
         best = least_determinant(scaled, rng)
-        if _determinant(best) < 1e-14:  # half of the points coincide, or lie on a line
-            return cls(origin, np.diag(unit**-2))
+        if _determinant(best) < 0.1 * best[2] * best[4] + 1e-14:
+            # So narrow a half may be copies of one curve, or the few spots that sparse counts take.
+            distinct = np.unique(scaled.round(9), axis=1)
+            collapsed = _determinant(best) < 1e-14
+            if collapsed and max(10, n / 4) <= distinct.shape[1] < n:
+                return cls.of(origin[:, None] + unit[:, None] * distinct, level, rng)
+            if collapsed or distinct.shape[1] < n / 2:
+                return cls(origin, np.diag(unit**-2))
         x, y, xx, xy, yy = _reweighted(scaled, best, level)
         scatter = np.array([[xx, xy], [xy, yy]]) * squared_cutoff(n, level)
         return cls(origin + unit * (x, y), np.linalg.inv(scatter) / np.outer(unit, unit))
