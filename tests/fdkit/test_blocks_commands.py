@@ -82,6 +82,14 @@ def test_on_a_scheduler(rows, data):
         assert cluster.scheduler.n_tasks > 0
 
 
+def test_a_scheduler_without_workers(fdkit, data, monkeypatch):
+    monkeypatch.setattr("fdkit.blocks.running.PATIENCE", 2)
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
+        fdkit("detect", data / "parts", "--scheduler", cluster.scheduler_address).refused(
+            "no workers"
+        )
+
+
 def test_an_unreachable_scheduler(fdkit, data, monkeypatch):
     monkeypatch.setattr("fdkit.blocks.running.PATIENCE", 1)
     with socket.socket() as ours:

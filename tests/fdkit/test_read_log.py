@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -50,6 +51,7 @@ SAVED_AS = {
     "remarks": LOG.to_frame().assign(remark="ok").to_csv(),
     "date and time apart": "date,time,kW\n" + LOG.to_csv(header=False).replace(" ", ","),
     "bare midnights": LOG.to_csv(date_format="%d.%m.%Y %H:%M").replace(" 00:00", ""),
+    "no leading zeros": re.sub(r"\b0(\d[/:])", r"\1", LOG.to_csv(date_format="%m/%d/%Y %H:%M")),
     "shuffled": LOG.sample(frac=1, random_state=0).to_csv(),
     "twice over": pd.concat([LOG, LOG]).to_csv(),
     "Parquet": LOG.to_frame().to_parquet(),

@@ -8,7 +8,7 @@ import click
 
 from fdkit.cli import large, options
 from fdkit.cli.output import Destination
-from fdkit.cli.terminal import noting_warnings, show_notes
+from fdkit.cli.terminal import noting
 from fdkit.progress import progress, stage
 
 
@@ -56,7 +56,7 @@ def cluster(
     A folder of Parquet files is read in blocks.
     """
     destination = Destination.checked(output, form, report, file)
-    with noting_warnings() as notes:
+    with noting() as notes:
         from fdkit.analysis import clustering
         from fdkit.analysis.preparation import Preparation
         from fdkit.analysis.recipe import Recipe
@@ -96,4 +96,3 @@ def cluster(
                         page = clustering_report(found)
             noun = table.period or "curve"
             destination.deliver(clustering_rows(found), noun, how, found.clarity, page)
-    show_notes(notes)

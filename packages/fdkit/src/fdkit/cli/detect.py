@@ -9,7 +9,7 @@ import click
 
 from fdkit.cli import large, options
 from fdkit.cli.output import Destination
-from fdkit.cli.terminal import noting_warnings, show_notes
+from fdkit.cli.terminal import noting
 from fdkit.progress import progress, stage
 
 FOUND_OUTLIERS, NOT_ALL_JUDGED = 3, 4
@@ -65,7 +65,7 @@ def detect(
         raise ValueError("Only one of FILE and --reference can be standard input.")
     if alpha is not None and not 0 < alpha <= 0.5:
         raise ValueError(f"--alpha must be above 0 and at most 0.5; got {alpha:g}.")
-    with noting_warnings() as notes:
+    with noting() as notes:
         from fdkit.analysis import detection
         from fdkit.analysis.judge import Judge
         from fdkit.analysis.preparation import Preparation
@@ -109,7 +109,6 @@ def detect(
             digest = destination.deliver(
                 detection_rows(found), table.period or "curve", how, page=page
             )
-    show_notes(notes)
     if fail_on_outlier and digest.statuses[OUTLIER]:
         return FOUND_OUTLIERS
     return NOT_ALL_JUDGED if fail_on_outlier and digest.statuses[NOT_JUDGED] else 0

@@ -5,22 +5,19 @@ import inspect
 import click
 
 from fd_core.registry import available, lookup, resolve
-from fdkit.cli.terminal import noting_warnings, say, show_notes, show_table
+from fdkit.cli.terminal import noting, say, show_table
 
 
 @click.command()
 @click.argument("name", required=False)
 def methods(name: str | None) -> None:
     """List the methods, or show the parameters of one."""
-    with noting_warnings() as notes:
-        try:
-            if name is None:
-                rows = [(m.name, m.kind, m.distribution, m.summary) for m in available()]
-                show_table(["name", "kind", "from", "summary"], rows)
-            else:
-                _describe(name)
-        finally:
-            show_notes(notes)
+    with noting():
+        if name is None:
+            rows = [(m.name, m.kind, m.distribution, m.summary) for m in available()]
+            show_table(["name", "kind", "from", "summary"], rows)
+        else:
+            _describe(name)
 
 
 def _describe(name: str) -> None:

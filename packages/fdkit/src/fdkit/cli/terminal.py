@@ -50,20 +50,19 @@ def show_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
 
 
 @contextmanager
-def noting_warnings() -> Iterator[list[str]]:
-    """A list that gains the text of each distinct warning meant for users."""
+def noting() -> Iterator[list[str]]:
+    """Notes to print at the end, which gain the text of each distinct warning."""
     notes: list[str] = []
 
     def note(message: Warning | str, *_: object, **__: object) -> None:
         if (text := " ".join(str(message).split())) not in notes:
             notes.append(text)
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = note
-        yield notes
-
-
-def show_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        say(f"Note: {note}", err=True)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", UserWarning)
+            warnings.showwarning = note
+            yield notes
+    finally:
+        for text in notes:
+            say(f"Note: {text}", err=True)

@@ -7,7 +7,7 @@ import click
 
 from fdkit.cli import options
 from fdkit.cli.output import Destination
-from fdkit.cli.terminal import noting_warnings, show_notes
+from fdkit.cli.terminal import noting
 from fdkit.reading.options import Options
 
 
@@ -32,7 +32,7 @@ def threshold(
     Higher scores are odder. Several columns are scaled and combined into one.
     """
     destination = Destination.checked(output, form, None, file)
-    with noting_warnings() as warned:
+    with noting() as notes:
         import numpy as np
         import pandas as pd
 
@@ -54,14 +54,14 @@ def threshold(
             rule.labels_ if hasattr(rule, "labels_") else rule.predict(known), 1
         )
         score[judged] = known if single else getattr(rule, "dscores_", np.nan)
-    cut = getattr(rule, "threshold_" if single else "thresh_", None)
-    how = [recipe.name, f"cut at {cut:.6g}" if cut is not None and flagged.any() else ""]
-    reason = np.where(judged, "", "a score is missing")
-    rows = {
-        "id": scores.names,
-        "status": statuses(judged, flagged),
-        "score": score,
-        "reason": reason,
-    }
-    destination.deliver(pd.DataFrame(rows), "score", how)
-    show_notes([*scores.notes, *warned])
+        cut = getattr(rule, "threshold_" if single else "thresh_", None)
+        how = [recipe.name, f"cut at {cut:.6g}" if cut is not None and flagged.any() else ""]
+        reason = np.where(judged, "", "a score is missing")
+        rows = {
+            "id": scores.names,
+            "status": statuses(judged, flagged),
+            "score": score,
+            "reason": reason,
+        }
+        destination.deliver(pd.DataFrame(rows), "score", how)
+        notes[:0] = scores.notes

@@ -90,7 +90,7 @@ def _calendar_groups(
     dates: np.typing.NDArray[np.datetime64], by: str, options: Options
 ) -> TextArray:
     if by == "month":
-        return np.array(_MONTHS, dtype=object).take(dates.astype("M8[M]").astype(int) % 12)
+        return np.array([_MONTHS[date.month - 1] for date in dates.tolist()], dtype=object)
     if options.period == "week":
         raise InputError("--group-by weekend needs --period day.")
     return np.where(np.is_busday(dates), "weekday", "weekend").astype(object)

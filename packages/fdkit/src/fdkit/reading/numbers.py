@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.options import InputError
-from fdkit.reading.sheet import MISSING, Column, Sheet, as_text, joined
+from fdkit.reading.sheet import MISSING, Column, Sheet, as_text, cast_or_none, joined
 from fdkit.wording import quoted
 
 _SPACES = " \u00a0\u202f'\u2019"
@@ -81,12 +81,12 @@ def _parsed(
     cells: Column, decimal: str | None, separator: str, describe: Callable[[int], str]
 ) -> FloatArray:
     # Where semicolons separate, a point may group thousands, so the cells need a closer look.
-    if decimal == "." or (decimal is None and separator != ";"):
-        try:
-            return _floats(cells)
-        except pa.ArrowInvalid:
-            pass
-    cells = pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MISSING)), None, cells)
+    plain = decimal == "." or (decimal is None and separator != ";")
+    if plain and (values := cast_or_none(cells, pa.float64())) is not None:
+        return _floats(values)
+    cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+    if plain and (values := cast_or_none(cells, pa.float64())) is not None:
+        return _floats(values)
     fits = {mark: pc.match_substring_regex(cells, _pattern(mark)) for mark in decimal or ".,"}
     marks = [mark for mark, fit in fits.items() if _first(fit, False) < 0]
     if not marks:

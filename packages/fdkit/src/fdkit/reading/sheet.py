@@ -28,6 +28,14 @@ def as_text(column: Column) -> Column:
     return column if column.type == pa.string() else column.cast(pa.string())
 
 
+def cast_or_none(column: Column, to: Any) -> Column | None:
+    try:
+        column[:HEAD_ROWS].cast(to)  # a failing cast is slow, so a few cells go first
+        return column.cast(to)
+    except pa.ArrowInvalid:
+        return None
+
+
 def texts(column: Column) -> TextArray:
     return np.asarray(as_text(column).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
 

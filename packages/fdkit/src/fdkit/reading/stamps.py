@@ -16,7 +16,7 @@ from pandas.tseries.api import guess_datetime_format
 from fd_core.arrays import FloatArray
 from fdkit.reading.numbers import number_share, numbers
 from fdkit.reading.options import InputError, Options
-from fdkit.reading.sheet import Column, Sheet, as_text, texts
+from fdkit.reading.sheet import Column, Sheet, as_text, cast_or_none, texts
 from fdkit.wording import quoted
 
 Stamps: TypeAlias = NDArray[np.int64]
@@ -81,14 +81,20 @@ def stamps(sheet: Sheet, column: int, options: Options, clock_column: int | None
             return _in_zone(_microseconds(cells), options.timezone or cells.type.tz)
         return _microseconds(cells)
     cells = as_text(cells)
-    try:
-        # A failing cast reads every cell, so one cell goes first.
-        cells[:1].cast(pa.timestamp("us"))
-        return _microseconds(cells.cast(pa.timestamp("us")))
-    except pa.ArrowInvalid:
-        parts = pc.extract_regex(cells, _STAMP)
-    dates, clocks = pc.struct_field(parts, "date"), pc.struct_field(parts, "clock")
-    return _written(dates, clocks, options, describe, column)
+    if (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
+        return _microseconds(plain)
+    return _written(*_dates_and_clocks(cells), options, describe, column)
+
+
+def _dates_and_clocks(cells: Column) -> tuple[Column, Column]:
+    first = re.match(_STAMP, cells[0].as_py())
+    # Slicing is far quicker than matching, and suits stamps that all part at one place.
+    if first and first["clock"] and first.start("clock") == (end := first.end("date")) + 1:
+        around = pc.unique(pc.utf8_slice_codeunits(cells, end, end + 4))
+        if pc.all(pc.match_substring_regex(around, r"^[ T]\d\d?:")).as_py():
+            return pc.utf8_slice_codeunits(cells, 0, end), pc.utf8_slice_codeunits(cells, end + 1)
+    parts = pc.extract_regex(cells, _STAMP)
+    return pc.struct_field(parts, "date"), pc.struct_field(parts, "clock")
 
 
 def _microseconds(cells: Column) -> Stamps:
