@@ -14,6 +14,8 @@ from xml.etree import ElementTree
 import matplotlib
 import numpy as np
 import pytest
+from sklearn.ensemble import IsolationForest
+from sklearn.neighbors import LocalOutlierFactor
 
 from fd_cluster import cluster_optim
 from fd_core import create
@@ -197,6 +199,19 @@ def test_groups_and_channels_are_each_compared_with_their_own():
     assert "lower than all 19 ordinary curves" in card
     titles = [text for text in written(pictures(page)[0]) if "·" in text]
     assert titles == ["low · volts", "low · amps", "high · volts", "high · amps"]
+
+
+@pytest.mark.parametrize("plugin", [IsolationForest, LocalOutlierFactor])
+def test_a_plugin_that_does_not_derive_from_our_base(plugin):
+    X = np.random.default_rng(0).normal(size=(40, 6, 2))
+    X[7] += 9
+    X[7, 4, 1] = 99
+    table = table_of(X, channels=("volts", "amps"))
+    findings = detect(table, Judge(Recipe("foreign", plugin), table.grid), Preparation())
+    page = detection_report(findings)
+    assert "c7 (unlike the others): at t4 in amps its value is 99" in words(part(page, "header"))
+    marked = pictures(page)[-1].findall(".//*[@id='flagged']//{*}use")
+    assert len(marked) == findings.flagged.sum()
 
 
 def test_a_plugin_that_neither_scores_nor_explains():

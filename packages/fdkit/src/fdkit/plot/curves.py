@@ -143,9 +143,12 @@ def draw_outliers(
     if bands:
         bands.draw(ax, sample.grid)
     if 0 < len(ordinary) <= max(1, min(_FEW, LINE_VALUES // len(sample.grid))):
-        look = {"linewidth": 0.5, "alpha": 0.8 if len(ordinary) <= 10 else 0.3, "zorder": 1.5}
+        # A handful, such as today's curve over its reference, must not pass for the median.
+        look = {"color": TYPICAL, "linewidth": 0.5, "alpha": 0.3, "zorder": 1.5}
+        if len(ordinary) <= 7:
+            look = {"color": INK, "linewidth": 0.9, "alpha": 0.8, "zorder": 2.25}
         X = sample.values[ordinary, :, channel]
-        bundle(ax, sample.grid, X, color=TYPICAL, label="Ordinary", gid="ordinary", **look)
+        bundle(ax, sample.grid, X, label="Ordinary", gid="ordinary", **look)
     centre = bands.median if bands else sample.values[..., channel].mean(axis=0)
     flagged_curves(ax, sample, channel, odd, centre)
 

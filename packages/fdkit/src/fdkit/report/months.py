@@ -46,8 +46,8 @@ class Calendar:
 def calendar_of(
     table: CurveTable, mark: Callable[[int], Mark], urgency: FloatArray
 ) -> Calendar | None:
-    """None unless `table` is a log. Of several curves in a day, the most urgent one shows."""
-    if table.dates is None:
+    """None unless `table` is a log of several curves. A day shows its most urgent one."""
+    if table.dates is None or len(table) == 1:
         return None
     length = 7 if table.period == "week" else 1
     months = np.union1d(table.dates.astype("M8[M]"), (table.dates + length - 1).astype("M8[M]"))
