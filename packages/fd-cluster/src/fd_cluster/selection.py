@@ -170,7 +170,9 @@ def cluster_optim(
     1
     """
     rng = generator(random_state)
-    template = _template(method, {"argvals": argvals, "random_state": random_state}, params)
+    # A whole number, so that fitting the chosen k again gives the clusters that were scored.
+    seed = random_state if isinstance(random_state, int) else int(rng.integers(2**31))
+    template = _template(method, {"argvals": argvals, "random_state": seed}, params)
     if criterion is None:
         criterion = "bic" if hasattr(template, "bic") else "silhouette"
     of_the_model = check_choice("criterion", criterion, _CLEAR_LEAD) in _OF_THE_MODEL

@@ -1,0 +1,98 @@
+from collections import Counter
+
+import dask.array as da
+import numpy as np
+import pytest
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
+
+from fd_cluster import FunctionalKMeans, cluster_optim
+from fd_core.datasets import make_clusters, make_outliers
+
+WAYS = [
+    ("kmeans", None),
+    ("kmeans", "calinski_harabasz"),
+    ("fuzzy-cmeans", None),
+    ("gmm", None),
+    ("gmm", "icl"),
+    ("gmm", "silhouette"),
+    (AgglomerativeClustering(), None),
+]
+
+
+@pytest.mark.parametrize(("method", "criterion"), WAYS)
+@pytest.mark.parametrize("k", [1, 3])
+def test_finds_the_number_of_groups(k, method, criterion):
+    X, y = make_clusters(n_clusters=k, random_state=k)
+    choice = cluster_optim(X, range(2, 6), method=method, criterion=criterion)
+    assert (choice.best_k, choice.estimator.n_clusters, choice.clear) == (k, k, True)
+    assert adjusted_rand_score(choice.estimator.labels_, y) == 1
+    assert str(choice).startswith("3 clusters, a clear" if k == 3 else "No separate clusters")
+
+
+@pytest.mark.parametrize("n", [20, 100, 2500])
+def test_one_gaussian_process_is_one_cluster(n):
+    assert cluster_optim(make_outliers(n, 12, contamination=0, random_state=n)[0]).best_k == 1
+
+
+def test_finds_a_small_distant_group():
+    X = make_outliers(200, contamination=0, random_state=0)[0]
+    X[:12] += 9
+    assert np.bincount(cluster_optim(X).estimator.labels_).tolist() == [188, 12]
+
+
+def test_the_seed_does_not_choose_k_for_spanish_stations(load_curves):
+    X = load_curves("spanish_temperature").to_numpy()
+    [(k, times)] = Counter(cluster_optim(X, random_state=s).best_k for s in range(20)).most_common(
+        1
+    )
+    assert k > 1
+    assert times >= 18
+
+
+@pytest.mark.parametrize(
+    ("criterion", "oracle"),
+    [("silhouette", silhouette_score), ("calinski_harabasz", calinski_harabasz_score)],
+)
+def test_scores_are_scikit_learns(criterion, oracle):
+    X = make_clusters(separation=2, random_state=0)[0]
+    expected = {k: oracle(X, FunctionalKMeans(k, random_state=0).fit_predict(X)) for k in (2, 3, 4)}
+    assert cluster_optim(X, [2, 3, 4], criterion=criterion).scores == pytest.approx(expected)
+
+
+def test_row_order_units_and_storage_change_nothing():
+    X = make_clusters(2300, 8, separation=2, random_state=0)[0]
+    first = cluster_optim(X, [2, 3, 4])
+    for other in (X[::-1] * 1e-9, da.from_array(X, chunks=(1000, 8))):
+        choice = cluster_optim(other, [2, 3, 4])
+        assert choice.scores == pytest.approx(first.scores)
+        assert choice.gap == pytest.approx(first.gap)
+
+
+@pytest.mark.parametrize("criterion", ["silhouette", "calinski_harabasz"])
+@pytest.mark.parametrize("distinct", [1, 2, 3])
+def test_copies_of_a_few_curves(distinct, criterion):
+    X = np.tile(np.eye(5)[:distinct], (10, 1))
+    assert cluster_optim(X, criterion=criterion).best_k == distinct
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm"])
+@pytest.mark.parametrize("n", [1, 2, 3, 5])
+def test_a_handful_of_curves(n, method):
+    assert cluster_optim(np.random.default_rng(0).normal(size=(n, 20)), method=method).best_k == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"k_range": []}, "k_range must list"),
+        ({"k_range": 5}, "k_range must list"),
+        ({"k_range": [0, 2]}, "Each k in k_range"),
+        ({"criterion": "elbow"}, "criterion must be one of"),
+        ({"criterion": "bic"}, "method='gmm'"),
+        ({"method": "fpca"}, "must be a clusterer"),
+    ],
+)
+def test_bad_arguments_are_named(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        cluster_optim(np.eye(6), **arguments)
