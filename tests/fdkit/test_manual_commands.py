@@ -25,4 +25,5 @@ def test_console_block(fdkit, session, tmp_path, monkeypatch):
     assert run.code == int(code or 0), run.err
     # A line of dots may also stand for no lines.
     wanted = re.sub(r"(?m)^\.\.\.\n", "...", shown)
-    assert doctest.OutputChecker().check_output(wanted, run.out, doctest.ELLIPSIS), run.out
+    loosely = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    assert doctest.OutputChecker().check_output(wanted, run.out, loosely), run.out

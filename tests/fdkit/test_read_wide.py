@@ -226,6 +226,11 @@ def test_long_gaps_are_not_judged(read):
     assert list(read(text, max_missing=0.4).judged[3:]) == [True, False, False]
 
 
+def test_many_empty_curves_do_not_hide_the_header(read):
+    table = read(CLEAN + "".join(f"{name},,,,,\n" for name in "uvwxyz"))
+    assert list(table.names[table.judged]) == NAMES
+
+
 def test_a_reference_sets_the_order_of_the_points(read):
     like = read("id,a,b,c\nx,1,2,3\n")
     assert read("id,C,a,b\ny,3,1,2\n", like=like).values.tolist() == [[1, 2, 3]]

@@ -40,6 +40,8 @@ def _show_outliers(digest: Digest) -> None:
     cells["score"] = [f"{score:.4g}" for score in rows["score"]]
     if "p_value" in rows:
         cells["p-value"] = [f"{p:.2g}" for p in rows["p_value"]]
+    if "filled" in rows and rows["filled"].any():
+        cells["filled"] = list(rows["filled"])
     if any(rows["reason"]):
         cells["reason"] = list(rows["reason"])
     if len(rows):

@@ -146,9 +146,10 @@ def title_rows(head: Sequence[Sequence[str]], options: Options) -> int:
     # Above a narrow table, "Serial,1234" is as wide as the data and a title may be wider. Then the
     # header is a row of words that stands apart from what is above, or right before the numbers.
     for at, below in pairwise(used):
-        if not _is_word(filled[at][0]) or 2 < len(filled[at]) < width:
+        words = list(map(_is_word, filled[at]))
+        if not words[0] or (at > start and len(words) > 2 and not all(words)):
             break
-        if at > start and len(filled[at]) == width and all(map(_is_word, filled[at])):
+        if at > start and len(words) == width and all(words):
             apart = not filled[at - 1] or filled[at - 1][0].startswith(("#", "sep=", "```"))
             before_dates = width == 2 and not _is_word(filled[below][0])
             if len(filled[start]) > width or (width <= 2 and apart) or before_dates:
