@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_rand_score
 
 from fd_cluster import FunctionalKMeans
 from fd_core import Grid
@@ -108,3 +109,10 @@ def test_make_clusters_has_the_stated_separation():
     means = np.array([X[y == j].mean(axis=0) for j in range(3)])
     assert_allclose(np.sqrt(((means - np.roll(means, 1, 0)) ** 2).mean(axis=1)), 2.5, rtol=0.03)
     assert (X - means[y]).var() == pytest.approx(1, rel=0.05)
+
+
+def test_one_start_finds_eight_separate_groups_among_many_curves():
+    X, y = make_clusters(4000, 30, n_clusters=8, separation=2.5, random_state=0)
+    for seed in range(20):
+        labels = FunctionalKMeans(8, n_init=1, random_state=seed).fit_predict(X)
+        assert adjusted_rand_score(labels, y) > 0.95

@@ -1,6 +1,8 @@
 """The curves that k-means starts are drawn from and compared on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -16,6 +18,26 @@ def evenly_drawn(chances: FloatArray, size: int, rng: np.random.Generator) -> In
     return np.asarray(passed.searchsorted(marks.clip(max=np.nextafter(passed[-1], 0)), "right"))
 
 
+def _keys_and_lift(
+    space: Space, squares_from: Callable[[FloatArray], FloatArray]
+) -> tuple[FloatArray, FloatArray]:
+    keys, squares = squares_from(np.array([space.landmark, space.mean])).T
+    return keys, 1 + squares / (space.spread**2 or 1)
+
+
+def _coreset(
+    weights: FloatArray, lift: FloatArray, order: IntArray, size: int, rng: np.random.Generator
+) -> tuple[IntArray, FloatArray]:
+    """At most `size` rows in that order, weighted so that their inertia estimates that of all.
+
+    Half of a curve's chance goes by its squared distance from the mean (a lightweight coreset),
+    so a handful of distant curves among millions still get their centre.
+    """
+    chances = (weights * lift)[order]
+    at, draws = np.unique(evenly_drawn(chances, size, rng), return_counts=True)
+    return order[at], draws / lift[order[at]] * (chances.sum() / size)
+
+
 @dataclass(frozen=True)
 class Pool:
     """Weighted points in memory.
@@ -24,6 +46,8 @@ class Pool:
     ----------
     points, weights, metric : ndarray
         Of several copies of a curve, one has the weight of all and the others none.
+    lift : ndarray
+        By how much a point's chance to be sampled exceeds its weight.
     order : ndarray
         The points that have weight, in an order that depends on their values alone. Random draws
         walk along it, so shuffled rows give the same result, and a weight of 2 that of two copies.
@@ -32,22 +56,23 @@ class Pool:
     points: FloatArray
     weights: FloatArray
     metric: FloatArray
+    lift: FloatArray
     order: IntArray
 
     @classmethod
     def of(cls, space: Space, points: FloatArray, weights: FloatArray) -> Self:
-        keys = squares_to(space.landmark[None], space.metric, points)[:, 0]
+        keys, lift = _keys_and_lift(space, partial(squares_to, metric=space.metric, block=points))
         order = keys.argsort()
         order = order[weights[order] > 0]
         fresh = np.ones(len(order), bool)
         fresh[1:] = keys[order[1:]] != keys[order[:-1]]
         if fresh.all():
-            return cls(points, weights, space.metric, order)
+            return cls(points, weights, space.metric, lift, order)
         for at in np.array_split(np.flatnonzero(~fresh), 8):  # in parts, to bound the copies
             fresh[at] = (points[order[at]] != points[order[at - 1]]).any(axis=1)
         merged = np.zeros(len(points))
         merged[order[fresh]] = np.add.reduceat(weights[order], np.flatnonzero(fresh))
-        return cls(points, merged, space.metric, order[fresh])
+        return cls(points, merged, space.metric, lift, order[fresh])
 
     @classmethod
     def whole(cls, space: Space) -> Self:
@@ -56,15 +81,12 @@ class Pool:
 
     @classmethod
     def sample(cls, space: Space, size: int, rng: np.random.Generator) -> Self:
-        """At most `size` curves, weighted so that their inertia estimates that of all.
-
-        Half of a curve's chance goes by its squared distance from the mean (a lightweight coreset),
-        so a handful of distant curves among millions still get their centre.
-        """
-        keys, squares = space.squares_to(np.array([space.landmark, space.mean])).T
-        order = keys.argsort()
-        lift = 1 + squares / (space.spread**2 or 1)
-        chances = space.weights_at() * lift
-        rows, draws = np.unique(order[evenly_drawn(chances[order], size, rng)], return_counts=True)
-        weights = draws / lift[rows] * (chances.sum() / size)
+        """A weighted sample of the curves."""
+        keys, lift = _keys_and_lift(space, space.squares_to)
+        rows, weights = _coreset(space.weights_at(), lift, keys.argsort(), size, rng)
         return cls.of(space, as_points(space.curves.take(rows)), weights)
+
+    def thinned(self, size: int, rng: np.random.Generator) -> "Pool":
+        """A weighted sample of this pool."""
+        rows, weights = _coreset(self.weights, self.lift, self.order, size, rng)
+        return Pool(self.points[rows], weights, self.metric, self.lift[rows], np.arange(len(rows)))

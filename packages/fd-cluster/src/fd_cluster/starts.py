@@ -1,6 +1,5 @@
 """The best of several k-means runs on a pool of curves."""
 
-import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fd_cluster.pool import Pool
-from fd_cluster.space import squares_to
+from fd_cluster.seeds import Seeding, fresh_seeds, greedy_seeds
 from fd_core._kernels.partition import Partition
 from fd_core.arrays import FloatArray
 from fd_core.parallel import map_ranges
@@ -37,35 +36,24 @@ def lloyd_steps(partition: Partition, stop: Stop) -> Iterator[None]:
 
 
 class Start:
-    """One run, which advances a turn at a time.
-
-    Its seeds are the `kept` centres, then one by greedy k-means++ for each row of `draws`.
-    """
+    """One run, which advances a turn at a time."""
 
     centres: FloatArray
     mass: FloatArray
     inertia: float
 
-    def __init__(self, pool: Pool, kept: FloatArray, draws: FloatArray, stop: Stop) -> None:
+    def __init__(self, pool: Pool, seeding: Seeding, stop: Stop) -> None:
         self.n_iter = 0
-        self._work = self._run(pool, kept, draws, stop)
+        self._work = self._run(pool, seeding, stop)
 
     def take_turn(self) -> bool:
         """Work for a moment, so that Ctrl-C never waits long for a thread. True if work is left."""
         end = time.monotonic() + _SECONDS_A_TURN
         return any(time.monotonic() > end for _ in self._work)
 
-    def _run(self, pool: Pool, kept: FloatArray, draws: FloatArray, stop: Stop) -> Iterator[None]:
-        centres = np.empty((len(kept) + len(draws), pool.points.shape[1]))
-        partition = Partition(pool.points, pool.weights, pool.metric, centres)
-        for placed in range(len(centres)):
-            if placed < len(kept):
-                candidates = kept[placed : placed + 1]
-            else:
-                quantiles = np.sort(draws[placed - len(kept)]) if placed else draws[0, :1]
-                candidates = pool.points[partition.draw(placed, quantiles, pool.order)]
-            partition.place(placed, candidates, squares_to(candidates, pool.metric, pool.points))
-            yield
+    def _run(self, pool: Pool, seeding: Seeding, stop: Stop) -> Iterator[None]:
+        partition = yield from seeding
+        centres = partition.centres
         for _ in lloyd_steps(partition, stop):
             self.n_iter += 1
             yield
@@ -91,14 +79,13 @@ def best_start(
     Among few curves, a local optimum has most of its centres right. So there half as many runs
     again take the best start and seed only some of its centres anew.
     """
-    trials, cost = 2 + int(math.log(n_clusters)), pool.points.size * n_clusters
-    draws = rng.random((n_init, n_clusters, trials))
-    best = _best([Start(pool, pool.points[:0], own, stop) for own in draws], cost)
+    cost = pool.points.size * n_clusters
+    best = _best(
+        [Start(pool, fresh_seeds(pool, n_clusters, rng), stop) for _ in range(n_init)], cost
+    )
     if n_init == 1 or n_clusters < 2 * _RESEEDED or len(pool.order) > _FEW_CURVES * n_clusters:
         return best
     shuffled = rng.permutation(best.centres)
-    mended = [
-        Start(pool, np.roll(shuffled, turn * _RESEEDED, 0)[_RESEEDED:], own, stop)
-        for turn, own in enumerate(rng.random((n_init // 2, _RESEEDED, trials)))
-    ]
+    kept = (np.roll(shuffled, turn * _RESEEDED, 0)[_RESEEDED:] for turn in range(n_init // 2))
+    mended = [Start(pool, greedy_seeds(pool, n_clusters, rng, own), stop) for own in kept]
     return _best([best, *mended], cost)
