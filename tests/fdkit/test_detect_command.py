@@ -125,8 +125,8 @@ def test_p_values_hold_their_rate(monitor, method):
     assert 0.04 < np.mean(frame.p_value <= 0.1) < 0.15
 
 
-def test_exit_codes_for_one_new_curve(monitor):
-    usual = np.random.default_rng(3).normal(size=(1, 12)).cumsum(axis=1)
+def test_exit_codes_for_one_new_curve(monitor, tmp_path):
+    usual = np.load(tmp_path / "normal.npy")[:1]
     runs = [monitor(usual + shift, "--fail-on-outlier") for shift in (0, 100, np.nan)]
     assert [run.code for run in runs] == [0, 3, 4]
     assert runs[1].frame.p_value["1"] == 1 / 200

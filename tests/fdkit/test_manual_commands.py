@@ -24,6 +24,6 @@ def test_console_block(fdkit, session, tmp_path, monkeypatch):
     run = fdkit(*shlex.split(command.removeprefix("$ fdkit ")))
     assert run.code == int(code or 0), run.err
     # A line of dots may also stand for no lines.
-    wanted = re.sub(r"(?m)^\.\.\.\n", "...", shown)
+    wanted = re.sub(r"(?m)\n?^\.\.\.\n", "...", shown)
     loosely = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
     assert doctest.OutputChecker().check_output(wanted, run.out, loosely), run.out
