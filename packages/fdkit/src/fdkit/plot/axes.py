@@ -1,7 +1,7 @@
 """Panels, with their ticks, titles and legend."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -86,6 +86,11 @@ def title(ax: Axes, text: str) -> None:
     ax.set_title(short(text, 90), loc="left", fontsize="medium", **LITERAL)
 
 
+def _columns(labels: Collection[str], width: float) -> int:
+    lines = math.ceil(sum(text_inches(label) + 0.4 for label in labels) / width)
+    return math.ceil(len(labels) / lines)
+
+
 def finish(found: Sequence[Axes]) -> Panels:
     """Put one legend for all panels under them, and return what the public functions return."""
     entries: dict[str, Any] = {}
@@ -97,14 +102,16 @@ def finish(found: Sequence[Axes]) -> Panels:
     if not entries:
         legend = None
     elif isinstance(figure, Figure) and figure.get_constrained_layout() and figure.axes == found:
-        lines = math.ceil(
-            sum(text_inches(label) + 0.4 for label in entries) / figure.get_figwidth()
-        )
-        look |= {"loc": "outside lower center", "ncols": math.ceil(len(entries) / lines)}
+        look |= {"loc": "outside lower center", "ncols": _columns(entries, figure.get_figwidth())}
         legend = figure.legend(entries.values(), entries, **look)
     else:
-        # The figure holds more than this picture, so the legend stays inside it.
-        legend = found[0].legend(entries.values(), entries, loc="best", **look)
+        look["loc"] = "best"
+        # Only a layout engine makes room under a panel; without one the legend stays inside.
+        if figure.figure.get_layout_engine():
+            columns = _columns(entries, inches(found[-1])[0])
+            look |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": columns}
+            look["borderaxespad"] = 3.8 if found[-1].get_xlabel() else 2.2
+        legend = found[-1].legend(entries.values(), entries, **look)
     for line in legend.get_lines() if legend else []:
         line.set_alpha(1)
     return found[0] if len(found) == 1 else np.array(found, dtype=object)
