@@ -42,6 +42,7 @@ def test_clean_curves_are_left_alone(family, n):
     ("fault", "kind"),
     [
         ("stuck", "stuck"),
+        ("stuck, in whole units", "stuck"),
         ("dropped out", "stuck"),
         ("saturated", "stuck"),
         ("noisy", "rough"),
@@ -86,7 +87,7 @@ def test_real_curves_are_ranked_well(data_file):
         np.mean(
             [
                 roc_auc_score(odd, -AutoDetector().fit(X).training_.score)
-                for X, odd in data.labelled(path, 500)
+                for X, odd in data.labelled(path, 500, 9)
             ]
         )
         for path in paths

@@ -43,9 +43,11 @@ def test_texture_codes_are_shares_above_quantiles():
         edges = np.rint(np.linspace(0, signal.shape[1], 6)).astype(int)
         for part in np.split(signal, edges[1:-1], axis=1):
             levels = np.sort(part, axis=None)[(np.array([1, 3, 5, 7, 9]) * part.size) // 10]
-            expected += [240 * (part > level).mean(axis=1) for level in levels]
+            expected += [(part > level).mean(axis=1) for level in levels]
     codes = neighbours.Texture.of(X, 0).codes(X)
-    np.testing.assert_array_equal(codes[:, : len(expected)], np.transpose(expected))
+    shares = np.transpose(expected)
+    exact = 120 * (1 + np.sqrt(shares) - np.sqrt(1 - shares))
+    np.testing.assert_allclose(codes[:, : len(expected)], exact, atol=1)
     squares = neighbours.CodeBook(codes).squared_distances(codes)
     np.testing.assert_array_equal(squares, cdist(codes, codes, "sqeuclidean"))
 
@@ -64,6 +66,12 @@ def test_contrasts_tell_level_amplitude_and_timing_apart():
     np.testing.assert_allclose(found.amplitude / found.typical_amplitude, [1, 3, 1], atol=1e-6)
     np.testing.assert_allclose(found.misfit / 2**0.5, [0, 1, np.sin(0.25)], atol=1e-6)
     np.testing.assert_allclose(found.timing, [0, 0, found.misfit[2]], atol=0.02)
+
+
+def test_a_run_of_repeats_bridges_a_step_if_that_pays():
+    X = np.array([[1.0, 1, 1, 2, 2, 2, 3], [1, 1, 2, 3, 4, 4, 4]])
+    found = neighbours.scan_repeats(X, np.full(6, 3.0), 0, 2)
+    np.testing.assert_array_equal(found, [[10, 0, 4], [6, 4, 5]])
 
 
 def test_the_scan_finds_the_best_run_of_all():

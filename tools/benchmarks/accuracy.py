@@ -15,6 +15,7 @@ from benchmarks.accuracy_data import (
     FAMILIES,
     FAULTS,
     LABELLED,
+    SPECIAL,
     Case,
     clean,
     labelled,
@@ -74,13 +75,13 @@ def model_f1(tool: Tool, seeds: range = SEEDS, **shape: Any) -> list[float]:
     return [f1(tool, (model(number, seed, **shape) for seed in seeds)) for number in MODELS]
 
 
-def fault_f1(tool: Tool, **shape: Any) -> list[float]:
-    return [f1(tool, (sensor(fault, seed, **shape) for seed in SEEDS[:10])) for fault in FAULTS]
+def fault_f1(tool: Tool, faults: Sequence[str] = FAULTS, **shape: Any) -> list[float]:
+    return [f1(tool, (sensor(fault, seed, **shape) for seed in SEEDS[:10])) for fault in faults]
 
 
 def real_auc(tool: Tool) -> list[float]:
     return [
-        float(np.mean([roc_auc_score(odd, tool(X)[0]) for X, odd in labelled(path, SEED)]))
+        float(np.mean([roc_auc_score(odd, tool(X)[0]) for X, odd in labelled(path, SEED, 12)]))
         for path in sorted(LABELLED.glob("*.csv"))
     ]
 
@@ -155,15 +156,17 @@ def ablation() -> Table:
     """`auto` with one view left out"""
     auto = ours("auto")
     yield "Without", "Models, mean F1", "Worst model", "Sensors, mean F1", "Real AUC", "Loses most"
-    whole = fault_f1(auto)
-    for view in "nothing", *(name for name in VIEWS if name != "joint"):
+    names = FAULTS + SPECIAL
+    whole = fault_f1(auto, names)
+    for view in "nothing", *VIEWS:
         with mock.patch.dict(VIEWS):
-            VIEWS.pop(view, None)
-            simulated, faults, areas = model_f1(auto), fault_f1(auto), real_auc(auto)
+            if view == "joint":
+                VIEWS[view] = VIEWS[view]._replace(tail=np.inf)
+            else:
+                VIEWS.pop(view, None)
+            simulated, faults, areas = model_f1(auto), fault_f1(auto, names), real_auc(auto)
         at = int(np.argmax(np.subtract(whole, faults)))
-        loss = f"{FAULTS[at]}, {whole[at]:.2f} to {faults[at]:.2f}" * (
-            whole[at] > faults[at] + 0.02
-        )
+        loss = f"{names[at]}, {whole[at]:.2f} to {faults[at]:.2f}" * (whole[at] > faults[at] + 0.02)
         figures = np.mean(simulated), min(simulated), np.mean(faults), np.mean(areas or np.nan)
         yield view, *(f"{figure:.3f}" for figure in figures), loss
 

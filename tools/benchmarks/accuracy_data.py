@@ -17,6 +17,7 @@ FAULTS = (
     *("stuck", "dropped out", "saturated", "noisy", "burst", "spike"),
     *("out of time", "gain", "offset", "bump", "hum"),
 )
+SPECIAL = ("stuck, in whole units", "offset, in strong noise", "channel of another day")
 
 
 def model(number: int, seed: int, n: int = 100, share: float = 0.05) -> Case:
@@ -78,17 +79,24 @@ def _broken(day: FloatArray, fault: str, rng: np.random.Generator) -> FloatArray
 def sensor(fault: str, seed: int, n: int = 200, share: float = 0.03) -> Case:
     rng = np.random.default_rng(seed)
     X, odd = days(rng, n), rng.permutation(n) < round(share * n)
+    if fault == "stuck, in whole units":
+        return np.round(3 * sensor("stuck", seed, n, share)[0]), odd
+    if fault == "offset, in strong noise":
+        return X + rng.normal(0, 5, X.shape) + 3 * odd[:, None], odd
+    if fault == "channel of another day":
+        other = np.where(odd[:, None], days(rng, n), X)
+        return np.stack([X, 20 * other + rng.normal(0, 2, X.shape)], axis=-1), odd
     X[odd] = [_broken(day, fault, rng) for day in X[odd]]
     return X, odd
 
 
-def labelled(path: Path, seed: int) -> Iterator[Case]:
-    """Each class's first 300 curves, with 5% (at least 3) from other classes, drawn three times."""
+def labelled(path: Path, seed: int, draws: int) -> Iterator[Case]:
+    """Each class's first 300 curves, with 5% (at least 3) from other classes, `draws` times."""
     table, rng = pd.read_csv(path), np.random.default_rng(seed)
     classes, X = table.pop("class").to_numpy(), table.to_numpy(np.float64)
     for name in np.unique(classes):
         ordinary, others = X[classes == name][:300], X[classes != name]
         count = max(3, round(0.05 * len(ordinary)))
-        for _ in range(3):
+        for _ in range(draws):
             curves = np.vstack([ordinary, rng.choice(others, count, replace=False)])
             yield curves, np.arange(len(curves)) >= len(ordinary)

@@ -128,8 +128,9 @@ def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
 class Texture:
     """Histograms of a curve's values, slopes and bends, by scale and by stretch of the grid.
 
-    A code is the share of a stretch that lies above one of the reference's quantiles there. It
-    changes little when a feature moves a little, and no single value can dominate it.
+    A code grows with the share s of a stretch that lies above one of the reference's quantiles
+    there, as √s − √(1 − s), whose noise is much the same at any s. It changes little when a
+    feature moves a little, and no single value can dominate it.
     """
 
     _scales: int
@@ -249,3 +250,20 @@ def scan_bends(
     out = np.empty((len(BendScan._fields), len(bend)))
     kernel.scan_bends(bend, usual, floor, cap, *drifts, out)
     return BendScan(*out)
+
+
+def scan_repeats(
+    X: FloatArray, surprise: FloatArray, tolerance: float, penalty: float
+) -> FloatArray:
+    """Each curve's most surprising run of repeated values: its sum, its first and its last step.
+
+    A step within `tolerance` adds its `surprise`, and any other takes `penalty` away.
+
+    Examples
+    --------
+    >>> scan_repeats(np.array([[1.0, 2, 2, 2, 5]]), np.full(4, 3.0), 0, 2)
+    array([[6., 1., 2.]])
+    """
+    out = np.empty((len(X), 3))
+    kernel.scan_repeats(X, surprise, tolerance, penalty, out)
+    return out

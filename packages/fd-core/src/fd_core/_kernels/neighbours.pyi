@@ -36,3 +36,6 @@ def scan_bends(
     smooth_drift: float,
     out: FloatArray,
 ) -> None: ...
+def scan_repeats(
+    X: FloatArray, surprise: FloatArray, tolerance: float, penalty: float, out: FloatArray
+) -> None: ...

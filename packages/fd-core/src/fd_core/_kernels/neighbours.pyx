@@ -4,7 +4,7 @@ Every loop handles one curve at a time in a fixed order. A BLAS product would ro
 from one batch to the next.
 """
 
-from libc.math cimport INFINITY, fabs, logf, sqrt
+from libc.math cimport INFINITY, fabs, logf, sqrt, sqrtf
 from libc.stdint cimport int16_t, int32_t
 
 from fd_core._kernels.dispatch cimport LANES, dispatched, larger, smaller
@@ -163,16 +163,20 @@ cdef dispatched _shares_above(
 ) noexcept nogil:
     cdef Py_ssize_t window, t, j
     cdef int32_t above[LANES]
-    cdef float each
+    cdef float codes[LANES]
+    cdef float width, share
     for window in range(windows):
         for j in range(LANES):
             above[j] = 0
         for t in range(edges[window], edges[window + 1]):
             for j in range(LANES):
                 above[j] += x[t] > levels[window * LANES + j]
-        each = whole / (edges[window + 1] - edges[window])
+        width = edges[window + 1] - edges[window]
+        for j in range(LANES):
+            share = above[j] / width
+            codes[j] = whole / 2 * (1 + sqrtf(share) - sqrtf(1 - share))
         for j in range(count):
-            out[window * count + j] = <int16_t>(above[j] * each)
+            out[window * count + j] = <int16_t>codes[j]
     return 0
 
 
@@ -296,3 +300,22 @@ def scan_bends(
             out[0, i], out[1, i] = peak, at
             out[2, i], out[3, i], out[4, i] = rough.best, rough.first, rough.last
             out[5, i], out[6, i], out[7, i] = smooth.best, smooth.first, smooth.last
+
+
+def scan_repeats(
+    const double[:, ::1] X,
+    const double[::1] surprise,
+    double tolerance,
+    double penalty,
+    double[:, ::1] out,
+):
+    cdef Py_ssize_t i, t
+    cdef double step
+    cdef Run run
+    with nogil:
+        for i in range(X.shape[0]):
+            run = Run(0, 0, 0, 0, 0)
+            for t in range(surprise.shape[0]):
+                step = fabs(X[i, t + 1] - X[i, t])
+                _extend(&run, surprise[t] if step <= tolerance else -penalty, t)
+            out[i, 0], out[i, 1], out[i, 2] = run.best, run.first, run.last

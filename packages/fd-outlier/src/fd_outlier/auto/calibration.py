@@ -33,14 +33,15 @@ class View(NamedTuple):
 
 VIEWS = {
     "distance": View(0, 0, 1.25, blend=1.0),
-    "texture": View(0, 0, 1.1, blend=0.5),
+    "texture": View(0, 0, 1.17, blend=0.5),
     "covariance": View(0, 0.1, 1.0),
     "level": View(2, 1e-3, 0.95),
     "amplitude": View(2, 1e-2, 1.45, blend=0.6),
-    "peak": View(0, 0.1, 1.12),
-    "spike": View(0, 0.1, 1.1),
-    "rough": View(0, 3, 1.1),
+    "peak": View(0, 0.1, 1.17),
+    "spike": View(0, 0.1, 1.14),
+    "rough": View(0, 3, 1.17),
     "smooth": View(0, 3, 1.15),
+    "stuck": View(0, 3, 1.15),
     "joint": View(2, 0.1, 1.0),
 }
 OVERALL_TAIL = 1.1

@@ -6,10 +6,10 @@ import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Codes, Columns, Singles, Texture, bends
+from fd_core.neighbours import Cells, Codes, Columns, Singles, Texture, bends, scan_repeats
 from fd_core.spread import ROUNDING
 
-FINE_CELLS = 128
+FINE_CELLS = 256
 OUTLINE_CELLS = 32
 SHAPE_CELLS = 16
 # The level often varies more than all else together, and would alone pick the neighbours.
@@ -35,6 +35,8 @@ class Features(NamedTuple):
         Its texture.
     bends : ndarray
         Its bend at every inner grid point.
+    repeats : ndarray
+        The surprise of its oddest run of repeated values, and the first and last step of the run.
     """
 
     fine: FloatArray
@@ -43,6 +45,7 @@ class Features(NamedTuple):
     probes: Singles
     codes: Codes
     bends: Singles
+    repeats: FloatArray
 
     def take(self, rows: IntArray | slice) -> "Features":
         return Features._make(table[rows] for table in self)
@@ -91,6 +94,11 @@ class Describer:
         # place where a few neighbours happen to be calm is not a calm place.
         self.ties = float(np.count_nonzero(tied) / max(tied.size, 1))
 
+        self._tolerance = rounding
+        repeated = (np.abs(np.diff(X)) <= rounding).mean(axis=0)
+        # Less 1, since repeats come in runs wherever they are common.
+        self._surprise = np.maximum(-np.log(repeated + 1 / len(X)) - 1, 0)
+
         self._coarse = Cells.of(self.cells.weights, SHAPE_CELLS)
         self._middle = Cells.of(self.cells.weights, OUTLINE_CELLS)
         weights = self._middle.weights
@@ -116,4 +124,5 @@ class Describer:
             self._probes.products(middle).astype(np.float32),
             self._texture.codes(fine),
             bends(X, self.points, self.bend_unit),
+            scan_repeats(X, self._surprise, self._tolerance, penalty=2),
         )

@@ -5,14 +5,17 @@ curve in the normal tail of that variation is far from all of them. A view must 
 exceed what the breadth of the pattern explains.
 """
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.neighbours import Singles, Texture
+from fd_core.neighbours import Texture
 from fd_outlier.auto.features import AMPLITUDE_FLOOR, Features
 
 
-def breadth(table: FloatArray | Singles) -> FloatArray:
+def breadth(table: NDArray[np.floating[Any]]) -> FloatArray:
     """About the deviation of each column, from gaps so short that most lie inside one pattern."""
     ordered, step = np.sort(table, axis=0), max(1, len(table) // 8)
     gaps = np.sort(ordered[step:] - ordered[:-step], axis=0)
@@ -50,4 +53,5 @@ def floors(anchors: Features, weights: FloatArray, closest: IntArray) -> dict[st
         "spike": 6.0,
         "rough": 8.0 * run,
         "smooth": 8.0 * run,
+        "stuck": 9.0,
     }

@@ -67,6 +67,7 @@ def name(
     stretch = (broad.amplitude**2 - swing**2 - broad.misfit**2) / (2 * swing)
     scaled = (level + stretch**2 > enough) & (stretch**2 > 0.5 * broad.misfit**2)
     fits = [
+        (STUCK, evidence.get("stuck", unseen) >= np.minimum(strongest, 4)),
         (STUCK, (smooth >= np.minimum(strongest, 4)) & (scan.smooth > 2 * calm_points)),
         (SPIKE, sharp & (scan.spike > 12) & (scan.spike > 1.5 * scan.rough)),
         (AMPLITUDE, large & scaled & (stretch > -1.2 * swing) & (stretch**2 > 0.04 * level)),
@@ -92,6 +93,8 @@ def place(
     # A run may overshoot a little, so only its middle counts. Bends start at the second point.
     start = np.where(calm, scan.smooth_first, scan.rough_first) + 1
     stop = np.where(calm, scan.smooth_last, scan.rough_last) + 1
+    repeated = (kinds == STUCK) & (found.repeats[:, 0] > 0.5 * scan.smooth)
+    start, stop = np.where(repeated, found.repeats[:, 1:].T + 1, [start, stop])
     margin = (stop - start) // 4
     first = np.where(calm | rough, start + margin, edges[cell])
     last = np.where(calm | rough, stop - margin, edges[cell + 1] - 1)

@@ -10,7 +10,7 @@ from fd_outlier.auto.features import Features
 # A group is a normal pattern from this share on: between 15% of outliers and a quarter of weekends.
 PATTERN_SHARE = 0.195
 MOST_SUSPECTS = 0.17
-SUSPECT = 2.0
+SUSPECT = 1.3
 
 
 def all_but_suspects(oddness: FloatArray, limit: float) -> BoolArray:

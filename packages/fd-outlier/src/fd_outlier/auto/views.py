@@ -24,7 +24,7 @@ from fd_outlier.auto.mahalanobis import Mahalanobis
 STATISTICS = (
     *("distance", "texture", "covariance"),
     *("level", "amplitude", "peak"),
-    *("spike", "rough", "smooth"),
+    *("spike", "rough", "smooth", "stuck"),
 )
 MAX_ANCHORS = 256
 NEIGHBOURS = 10  # their mean is a curve's typical curve
@@ -49,6 +49,7 @@ class Measures(NamedTuple):
     scan: BendScan
     neighbours: IntArray
     peak_at: IntArray
+    repeats: FloatArray
 
 
 def _usual_bends(bends: Singles, floor: float, ties: float) -> Singles:
@@ -121,5 +122,6 @@ class Anchors:
             "spike": scan.spike,
             "rough": scan.rough,
             "smooth": scan.smooth,
+            "stuck": curves.repeats[:, 0].copy(),
         }
-        return Measures(views, broad, scan, neighbours, peak_at)
+        return Measures(views, broad, scan, neighbours, peak_at, curves.repeats)
