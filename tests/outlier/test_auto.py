@@ -100,11 +100,12 @@ def test_rare_counts_do_not_make_a_night():
 def test_copies_are_normal_and_hide_nothing(copies, copied):
     X = clean()
     X[-copies:] = copied
-    X[:3] += 10
+    odd = min(12, 100 - copies)
+    X[:odd] += 10
     labels = AutoDetector().fit_predict(X)
-    assert (labels[:3] == -1).all()
+    assert (labels[:odd] == -1).all()
     assert (labels[-copies:] == 1).all()
-    assert (labels[3:] == -1).sum() <= 1
+    assert (labels[odd:] == -1).sum() <= 1
 
 
 @pytest.mark.parametrize("novelty", [False, True])
@@ -163,3 +164,16 @@ def test_a_training_row_is_left_out_of_its_own_mahalanobis_distance():
     others, gap = table[1:], table[0] - table[1:].mean(axis=0)
     expected = np.sqrt(gap @ np.linalg.solve(np.cov(others.T, bias=True), gap))
     assert Mahalanobis(table, ridge=0)(table)[0] == pytest.approx(expected, rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_small_degenerate_samples_get_finite_scores_and_a_place(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(8, 30), rng.choice([1, 2, 3, 4, 9, 40]), rng.integers(1, 4)
+    X = rng.poisson(rng.choice([0.02, 0.5, 50]), shape) * 10.0 ** rng.integers(-60, 60)
+    X[rng.random(len(X)) < rng.choice([0, 0.5])] = X[0]
+    X[-1, 0] = rng.choice([X[-1, 0, 0], 1e65])
+    detector = AutoDetector(alpha=0.2, novelty=bool(seed % 2)).fit(X)
+    why = detector.explain(np.concatenate([X, X[:1] - 1e65]))
+    assert np.isfinite([why.outlyingness, why.typical]).all()
+    np.testing.assert_array_equal(why.outlyingness[:-1], -detector.training_.score)

@@ -100,7 +100,11 @@ class Scales:
 
     @classmethod
     def despite_outliers(
-        cls, views: Mapping[str, FloatArray], floors: Mapping[str, float], guess: BoolArray
+        cls,
+        views: Mapping[str, FloatArray],
+        floors: Mapping[str, float],
+        guess: BoolArray,
+        crowding: float = 1,
     ) -> tuple[Self, BoolArray]:
         """The scales and the ordinary curves, from a `guess` at those.
 
@@ -110,7 +114,7 @@ class Scales:
         limit, ordinary = fence(0.01, len(guess)), guess
         for robust in (True, True, False):
             evidence = cls.of(views, floors, ordinary, robust).evidence(views)
-            ordinary = all_but_suspects(strongest(evidence), limit)
+            ordinary = all_but_suspects(strongest(evidence), limit, crowding)
         return cls.of(views, floors, ordinary), ordinary
 
     def evidence(self, views: Mapping[str, FloatArray], gain: float = 1) -> dict[str, FloatArray]:

@@ -65,18 +65,22 @@ class Channel:
     vouch for each other. Where outliers prove to be many, the anchors are sifted again.
     """
 
-    def __init__(self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None) -> None:
+    def __init__(
+        self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None, crowding: float
+    ) -> None:
         self.n_curves, self._copies = len(X), copies
         self._describe = Describer(X[:MAX_ANCHORS], grid)
         features = self._describe(X)
-        ordinary = core = np.ones(len(X), bool) if clean else screen(features)
+        ordinary = core = np.ones(len(X), bool) if clean else screen(features, crowding)
         for _ in range(PASSES):
             self._anchors = Anchors(self._describe, features, np.flatnonzero(core))
             views = self._views(features)
             if clean:
                 self._scales = Scales.of(views, self._anchors.floors, ordinary)
                 break
-            self._scales, ordinary = Scales.despite_outliers(views, self._anchors.floors, ordinary)
+            self._scales, ordinary = Scales.despite_outliers(
+                views, self._anchors.floors, ordinary, crowding
+            )
             if np.mean(core & ~ordinary) <= 0.02 and np.mean(ordinary) >= 0.92:
                 break
             core = core & ordinary & all_but_suspects(strongest(self._scales.evidence(views)), 2.0)
@@ -146,9 +150,11 @@ def learn_channel(X: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
     groups = list(rows_of.values())
     common = [rows for rows in groups if len(rows) >= max(PATTERN_SHARE * len(X), 3)]
     copies = Copies(X[[rows[0] for rows in common]]) if common else None
-    if copies and sum(map(len, common)) > (1 - PATTERN_SHARE) * len(X):
+    others = 1 - sum(map(len, common)) / len(X)
+    if copies and others < PATTERN_SHARE:
         return copies
     distinct = X if len(groups) == len(X) else X[[rows[0] for rows in groups]]
     if len(distinct) < LEAST_DISTINCT:
         return Copies(distinct)
-    return Channel(distinct, grid, clean, copies)
+    # Without the copies, outliers are a larger share of the curves; a median bears up to half.
+    return Channel(distinct, grid, clean, copies, crowding=min(1 / others, 2.3))

@@ -13,9 +13,12 @@ MOST_SUSPECTS = 0.17
 SUSPECT = 1.3
 
 
-def all_but_suspects(oddness: FloatArray, limit: float) -> BoolArray:
-    """False for the oddest curves, up to a share of `MOST_SUSPECTS`, that exceed `limit`."""
-    last = len(oddness) - 1 - int(MOST_SUSPECTS * len(oddness))
+def all_but_suspects(oddness: FloatArray, limit: float, crowding: float = 1) -> BoolArray:
+    """False for the oddest curves, up to a share of `MOST_SUSPECTS`, that exceed `limit`.
+
+    `crowding` scales that share, and a pattern's, where normal curves have been set aside.
+    """
+    last = len(oddness) - 1 - int(MOST_SUSPECTS * crowding * len(oddness))
     kept: BoolArray = oddness <= max(limit, np.partition(oddness, last)[last])
     return kept
 
@@ -32,13 +35,13 @@ def _mean_where(chosen: BoolArray, values: FloatArray) -> FloatArray:
     return means
 
 
-def _remoteness(squares: FloatArray) -> FloatArray:
+def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
     """How far a curve must reach to gather a pattern, against the curves that it then reaches.
 
     A member of a smaller group must reach into the bulk, where curves reach much less far. A member
     of a pattern stays inside it, however loose the pattern is.
     """
-    far = max(2, int(PATTERN_SHARE * len(squares)))
+    far = max(2, int(PATTERN_SHARE * crowding * len(squares)))
     ordered = np.sort(squares, axis=1)
     reach = np.sqrt(ordered[:, far]) + 1e-3
     rim = (squares >= ordered[:, [far * 4 // 5]]) & (squares <= ordered[:, [far]])
@@ -47,11 +50,15 @@ def _remoteness(squares: FloatArray) -> FloatArray:
     return np.maximum(z, 1.15 * _mean_where(squares <= ordered[:, [1 + far // 5]], z))
 
 
-def screen(features: Features) -> BoolArray:
+def screen(features: Features, crowding: float) -> BoolArray:
     """Whether each curve is in a pattern, by its outline, values, broad slopes and texture."""
     spaces = [features.outline, features.coarse]
     if (cells := features.outline.shape[1]) > 1:
         spaces.append(np.diff(Cells.of(np.ones(cells), 12).means(features.outline)))
-    remoteness = [_remoteness(Columns(space.T).squared_distances(space)) for space in spaces]
-    remoteness.append(_remoteness(CodeBook(features.codes).squared_distances(features.codes)))
-    return all_but_suspects(np.max(remoteness, axis=0), SUSPECT)
+    remoteness = [
+        _remoteness(Columns(space.T).squared_distances(space), crowding) for space in spaces
+    ]
+    remoteness.append(
+        _remoteness(CodeBook(features.codes).squared_distances(features.codes), crowding)
+    )
+    return all_but_suspects(np.max(remoteness, axis=0), SUSPECT, crowding)
