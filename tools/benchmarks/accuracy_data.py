@@ -17,7 +17,11 @@ FAULTS = (
     *("stuck", "dropped out", "saturated", "noisy", "burst", "spike"),
     *("out of time", "gain", "offset", "bump", "hum"),
 )
-SPECIAL = ("stuck, in whole units", "offset, in strong noise", "channel of another day")
+# Cases that only one of the views of `auto` is meant to see.
+SPECIAL = (
+    *("stuck, in whole units", "stuck, in uneven noise", "filled with a line"),
+    *("offset, in strong noise", "channel of another day"),
+)
 
 
 def model(number: int, seed: int, n: int = 100, share: float = 0.05) -> Case:
@@ -63,6 +67,7 @@ def _broken(day: FloatArray, fault: str, rng: np.random.Generator) -> FloatArray
     three_hours = (t >= start) & (t < start + 12)
     return {
         "stuck": np.where(three_hours, day[start], day),
+        "filled with a line": np.interp(t, t[~three_hours], day[~three_hours]),
         "dropped out": np.where(three_hours, 0, day),
         "saturated": np.minimum(day, np.quantile(day, 0.85)),
         "noisy": day + rng.normal(0, 0.35, 96),
@@ -81,6 +86,10 @@ def sensor(fault: str, seed: int, n: int = 200, share: float = 0.03) -> Case:
     X, odd = days(rng, n), rng.permutation(n) < round(share * n)
     if fault == "stuck, in whole units":
         return np.round(3 * sensor("stuck", seed, n, share)[0]), odd
+    if fault == "stuck, in uneven noise":
+        X += rng.normal(0, 1, X.shape) * rng.lognormal(0, 1, (n, 1))
+        X[odd, 40:46] = X[odd, 40:41]
+        return X.round(1), odd
     if fault == "offset, in strong noise":
         return X + rng.normal(0, 5, X.shape) + 3 * odd[:, None], odd
     if fault == "channel of another day":
