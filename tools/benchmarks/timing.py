@@ -3,7 +3,7 @@
 import time
 import tracemalloc
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 Call = Callable[[], object]
@@ -21,15 +21,22 @@ class Race:
     remark: Callable[[], str] | None = None
 
 
-def seconds(call: Call, budget: float = 1.0) -> float:
-    """The best time of as many calls as fit the budget; at least two unless one takes 3 s."""
-    time.sleep(0.15)  # the BLAS and OpenMP threads of the last contestant spin for a while
-    times: list[float] = []
-    while sum(times) < (budget if len(times) > 1 else 3.0) and len(times) < 500:
+def laps(call: Call, budget: float, long: float) -> Iterator[float]:
+    """The times of as many calls as fit the budget; at least two, unless one takes `long`."""
+    spent = 0.0
+    for count in range(500):
         start = time.perf_counter()
         call()
-        times.append(time.perf_counter() - start)
-    return min(times)
+        yield (lap := time.perf_counter() - start)
+        spent += lap
+        if spent >= (budget if count else long):
+            return
+
+
+def seconds(call: Call) -> float:
+    """The best time of about a second's calls."""
+    time.sleep(0.15)  # the BLAS and OpenMP threads of the last contestant spin for a while
+    return min(laps(call, budget=1.0, long=3.0))
 
 
 def peak_bytes(call: Call) -> int:
