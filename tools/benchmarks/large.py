@@ -58,17 +58,13 @@ OPENERS: dict[str, Callable[[Path], Any]] = {
 def _measure(name: str, route: str, path: Path) -> tuple[float, float]:
     estimator = create(name, **METHODS[name])
     if route == "command":
-        from fdkit.cli import main as fdkit
+        from fdkit.cli import commands
 
         verb = ["cluster", "-k", "8"] if name == "kmeans" else ["detect"]
-        out = path.with_name("out.parquet")
-        sys.argv = ["fdkit", *verb, str(path), "--method", name, "-o", str(out)]
+        words = [*verb, str(path), "--method", name, "-o", str(path.with_name("out.parquet"))]
         sys.stdout = sys.stderr = path.with_name("log").open("w")
         start = time.perf_counter()
-        try:
-            fdkit()
-        except SystemExit as stop:
-            assert not stop.code, path.with_name("log").read_text()
+        commands.main(words, standalone_mode=False, obj=words)
     else:
         X = OPENERS[route](path)
         start = time.perf_counter()
