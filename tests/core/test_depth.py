@@ -70,3 +70,13 @@ def test_a_reference_must_fit_the_curves():
         depth.modified_band_depth(frame[[2, 1, 0]], frame)
     with pytest.raises(ValueError, match="at least 2"):
         depth.modified_band_depth(frame, frame[:1])
+
+
+@pytest.mark.parametrize("n", [256, 263, 3001])
+@pytest.mark.parametrize("shape", ["normal", "skewed", "tied", "one value"])
+def test_a_large_batch_gets_the_ranks_of_single_curves(n, shape):
+    values = np.random.default_rng(n).normal(size=(2 * n, 1))
+    bend = {"skewed": np.exp(5 * values), "tied": values.round(), "one value": 0 * values}
+    values = bend.get(shape, values)
+    Y, X = values[:n], np.vstack([values[n // 2 :], [[1e60], [-1e60]]])
+    assert_array_equal(FrozenRanks(Y).midranks(X), naive.midranks(X, Y))

@@ -4,12 +4,14 @@ Tables here are tiles: a row for each grid point and a column for each curve. `b
 reference values under a value, and `upto` those under or equal to it.
 """
 
+import numpy as np
+
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
 from fd_core._kernels.dispatch cimport dispatched, larger, smaller
-from fd_core._kernels.search cimport BATCH, count_before
+from fd_core._kernels.search cimport BATCH, Guided, count_before, guide, guide_size
 
 
 cpdef enum:
@@ -131,16 +133,16 @@ def unpack_keys(
 
 
 cdef dispatched _search(
-    const double* column, int32_t n, const double* x, Py_ssize_t m, int32_t* below, int32_t* upto
+    const Guided* g, const double* x, Py_ssize_t m, int32_t* below, int32_t* upto
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef bint tied = False
-    count_before(column, n, x, m, False, below)
+    count_before(g, x, m, False, below)
     for i in range(m):
         upto[i] = below[i]
-        tied |= column[min(below[i], n - 1)] == x[i]
+        tied |= g.column[min(below[i], g.n - 1)] == x[i]
     if tied:
-        count_before(column, n, x, m, True, upto)
+        count_before(g, x, m, True, upto)
     return 0
 
 
@@ -149,15 +151,15 @@ def search_tile(
     int32_t[:, ::1] upto,
 ):
     """The counts of new values in the reference's sorted columns."""
-    cdef Py_ssize_t m = tile.shape[1], batch, i, j
+    cdef Py_ssize_t m = tile.shape[1], n = columns.shape[1], batch, i, j
+    cdef int32_t[::1] marks = np.empty(guide_size(n, m), np.int32)
+    cdef Guided g
     with nogil:
         for j in range(tile.shape[0]):
+            guide(&g, &columns[j, 0], <int32_t>n, &marks[0], marks.shape[0])
             for batch in range((m + BATCH - 1) // BATCH):
                 i = batch * BATCH
-                _search(
-                    &columns[j, 0], <int32_t>columns.shape[1], &tile[j, i], min(BATCH, m - i),
-                    &below[j, i], &upto[j, i],
-                )
+                _search(&g, &tile[j, i], min(BATCH, m - i), &below[j, i], &upto[j, i])
 
 
 cdef dispatched _add_term(

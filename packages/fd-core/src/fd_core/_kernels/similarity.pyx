@@ -5,12 +5,14 @@ the same curve stands at the later one, and a running count says how many of tho
 the median. That count is `coarse[k // 128] + fine[k]`, a byte a value.
 """
 
+import numpy as np
+
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memset
 
 from fd_core._kernels.dispatch cimport dispatched, larger
-from fd_core._kernels.search cimport BATCH, count_before
+from fd_core._kernels.search cimport BATCH, Guided, count_before, guide, guide_size
 
 
 cpdef enum:
@@ -67,6 +69,7 @@ def link_steps(
 
 
 cdef struct Step:
+    Guided guided
     const double* earlier
     const double* later
     const int32_t* partners
@@ -105,10 +108,10 @@ cdef dispatched _add_step(
         shifted[i] = x[i] - (y[i] - median)
         own[i] = 1
     if not is_reference:
-        count_before(step.earlier, n, x, m, False, under)
+        count_before(&step.guided, x, m, False, under)
         for i in range(m):
             own[i] = _holds_pair(step, under[i], x[i], y[i])
-    count_before(step.earlier, n, shifted, m, True, under)
+    count_before(&step.guided, shifted, m, True, under)
     for i in range(m):
         both[i] = step.coarse[under[i] >> COARSE_SHIFT] + step.fine[under[i]]
     for i in range(m):
@@ -136,11 +139,13 @@ def add_steps(
     """Add each curve's similarity times length, length and similarity over the tile's steps."""
     cdef Step step
     cdef Py_ssize_t m = tile.shape[1], s, batch, i
+    cdef int32_t[::1] marks = np.empty(guide_size(columns.shape[1], m), np.int32)
     step.n = <int32_t>columns.shape[1]
     with nogil:
         for s in range(points.shape[0] - 1):
             step.earlier, step.later = &columns[points[s], 0], &columns[points[s + 1], 0]
             step.partners, step.coarse, step.fine = &partners[s, 0], &coarse[s, 0], &fine[s, 0]
+            guide(&step.guided, step.earlier, step.n, &marks[0], marks.shape[0])
             for batch in range((m + BATCH - 1) // BATCH):
                 i = batch * BATCH
                 _add_step(
