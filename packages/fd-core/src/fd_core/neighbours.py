@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fd_core._kernels import neighbours as kernel
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import FloatArray, IntArray, Singles
 
-Singles: TypeAlias = NDArray[np.float32]
 Codes: TypeAlias = NDArray[np.int16]
 
 _STRIP, _LANES = 32, 8  # as in the kernel

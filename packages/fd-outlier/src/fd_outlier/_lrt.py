@@ -11,9 +11,9 @@ from fd_core.detector import MAX_REFERENCE
 from fd_core.moments import PointwiseMoments, envelope, residual_moments
 from fd_core.parameters import check_count, check_number, generator
 from fd_core.ranks import own_means
-from fd_core.spread import FlatPoints
+from fd_core.spread import FlatPoints, sorted_quantile
 from fd_outlier._batch import BatchResult, run_batch
-from fd_outlier._lrt_bootstrap import already_outlying, bootstrap_maxima
+from fd_outlier._lrt_bootstrap import already_outlying, bootstrap_maxima, standardised
 
 
 class LRT(Reference):
@@ -32,8 +32,7 @@ class LRT(Reference):
         # Deepest first. Breaking ties by value keeps the rows' order out of the bootstrap.
         order = np.lexsort((X[:, 0], X[:, -1], -depth))
         n_kept = len(X) - int(trim * len(X) + 1e-9)
-        residuals = X[order]
-        moments = PointwiseMoments.of(residuals[:n_kept])
+        moments = PointwiseMoments.of(X[order[:n_kept]])
         self.centre = moments.mean
         deviation = np.sqrt(moments.variance * n_kept / (n_kept - 1))
         self.deviation = self._flat.usable(deviation, X, self.centre)
@@ -41,15 +40,13 @@ class LRT(Reference):
 
         self.threshold = 1.0
         if self._flat.varying.any():
-            residuals -= self.centre
-            residuals /= self.deviation
-            outlying = already_outlying(residuals, self._weights, statistic[order], alpha)
-            replaced = self.deviation != deviation
-            maxima = bootstrap_maxima(
-                residuals, self._weights, outlying, replaced, n_kept, n_bootstrap, rng
-            )
-            # A curve within one deviation of the mean is never outlying.
-            self.threshold = max(float(np.quantile(maxima, 1 - alpha)), 1.0)
+            Z = standardised(X, order, self.centre, self.deviation)
+            weights, replaced = self._weights.astype(Z.dtype), self.deviation != deviation
+            outlying = already_outlying(Z, weights, statistic[order], alpha)
+            maxima = bootstrap_maxima(Z, weights, outlying, replaced, n_kept, n_bootstrap, rng)
+            # Further digits are Monte Carlo noise, and could differ with BLAS's threads.
+            quantile = round(sorted_quantile(np.sort(maxima), 1 - alpha), 3)
+            self.threshold = max(quantile, 1.0)  # within one deviation no curve is outlying
         self.training = self._assessment(X, statistic)
 
     def _statistic(self, X: FloatArray) -> FloatArray:

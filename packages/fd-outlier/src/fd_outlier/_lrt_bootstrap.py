@@ -1,16 +1,29 @@
 """The LRT's fence: the largest statistic of a clean sample, by a smoothed bootstrap.
 
-`Z` holds the reference's standardised residuals, deepest curve first.
+`Z` holds the reference's standardised residuals, deepest curve first. Single precision is ample
+for a Monte Carlo estimate, at half the time and memory.
 """
+
+import math
 
 import numpy as np
 from scipy.special import chdtri, ndtri, stdtrit
 
-from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.arrays import BoolArray, Counts, FloatArray, IntArray, Singles
+from fd_core.parallel import map_ranges
 
 SMOOTHING = 0.05  # the noise's covariance, as a share of the curves'
 _CONTENDERS = 16  # smoothing is too slight to lift any other curve of a resample to the top
-_VALUES_AT_ONCE = 1 << 21
+
+
+def standardised(X: FloatArray, order: IntArray, centre: FloatArray, unit: FloatArray) -> Singles:
+    Z = np.empty(X.shape, np.float32)
+
+    def fill(rows: slice) -> None:
+        Z[rows] = ((X[order[rows]] - centre) / unit).clip(-1e12, 1e12)
+
+    map_ranges(fill, len(X), 4 * X.shape[1])
+    return Z
 
 
 def _spaced(count: int, most: int) -> slice:
@@ -18,7 +31,7 @@ def _spaced(count: int, most: int) -> slice:
 
 
 def already_outlying(
-    Z: FloatArray, weights: FloatArray, statistic: FloatArray, alpha: float
+    Z: Singles, weights: Singles, statistic: FloatArray, alpha: float
 ) -> BoolArray:
     """The curves that no Gaussian sample of this size would hold.
 
@@ -30,13 +43,12 @@ def already_outlying(
     clean: BoolArray = statistic <= high + (high - low)
     # The tail's shape needs only a rough covariance.
     points = np.flatnonzero(weights)[_spaced(int(np.count_nonzero(weights)), 64)]
-    rough = Z[:, points] * np.sqrt(weights[points])
     while not clean.all():
         count = int(clean.sum())
-        centre = clean @ Z / count
-        squares = np.maximum(statistic**2 - 2 * Z @ (weights * centre) + weights @ centre**2, 0)
-        sample = rough[clean][_spaced(count, 2048)]
-        sample = sample - sample.mean(axis=0)
+        centre = clean.astype(Z.dtype) @ Z / count
+        squares = np.maximum(statistic**2 - Z @ (2 * weights * centre) + weights @ centre**2, 0)
+        sample = Z[np.ix_(np.flatnonzero(clean)[_spaced(count, 2048)], points)].astype(np.float64)
+        sample = (sample - sample.mean(axis=0)) * np.sqrt(weights[points])
         covariance = sample.T @ sample
         if np.trace(covariance) <= 1e-18 * len(sample):  # copies have no scale to grow by
             clean |= statistic <= 3
@@ -56,28 +68,30 @@ def already_outlying(
     return ~clean
 
 
-def _noise_basis(clean: FloatArray) -> FloatArray:
+def _noise_basis(Z: Singles, outlying: BoolArray) -> Singles:
     """Rows whose sum with standard normal weights has the covariance of the smoothing noise."""
-    centred = (clean - clean.mean(axis=0)) * np.sqrt(SMOOTHING / len(clean))
-    if len(clean) <= clean.shape[1]:
-        return np.asarray(centred)
-    values, vectors = np.linalg.eigh(centred.T @ centred)
+    clean = Z[~outlying]
+    clean -= clean.mean(axis=0, dtype=np.float64).astype(Z.dtype)
+    clean *= math.sqrt(SMOOTHING / len(clean))
+    if len(clean) <= 2 * clean.shape[1]:
+        return clean
+    values, vectors = np.linalg.eigh(clean.T @ clean)
     # The symmetric root is unique, so rounding cannot turn the draws as it can an eigenvector.
     return np.asarray((vectors * np.sqrt(values.clip(0))) @ vectors.T)
 
 
-def _resample(outlying: BoolArray, count: int, rng: np.random.Generator) -> IntArray:
+def _resample(outlying: BoolArray, count: int, rng: np.random.Generator) -> Counts:
     """How often each of `count` resamples holds each curve; an outlying one stays once."""
     pool = np.flatnonzero(~outlying)
-    times = np.tile(outlying.astype(np.intp), (count, 1))
-    for row in times:
-        row[pool] = np.bincount(rng.integers(len(pool), size=len(pool)), minlength=len(pool))
-    return times
+    draws = pool[rng.integers(len(pool), size=(count, len(pool)), dtype=np.int32)]
+    draws += np.arange(count)[:, None] * len(outlying)
+    times = np.bincount(draws.ravel(), minlength=count * len(outlying)).astype(np.int32)
+    return times.reshape(count, -1) + outlying
 
 
 def bootstrap_maxima(
-    Z: FloatArray,
-    weights: FloatArray,
+    Z: Singles,
+    weights: Singles,
     outlying: BoolArray,
     replaced: BoolArray,
     n_kept: int,
@@ -86,31 +100,36 @@ def bootstrap_maxima(
 ) -> FloatArray:
     """The largest statistic among the clean curves of each smoothed resample.
 
-    Each resample is trimmed and standardised anew, as matrix products over all of them. Outlying
+    Each resample is trimmed and standardised anew, as matrix products over many of them. Outlying
     curves are not resampled and never give the maximum, but those that escape the trimming swell
     the deviation as they do the reference's. Points whose deviation was `replaced` keep it.
     """
     n, p = Z.shape
-    basis, squared = _noise_basis(Z[~outlying]), Z * Z
-    noise_variance = (basis**2).sum(axis=0)
+    basis = _noise_basis(Z, outlying)
+    noise_variance, squared = np.einsum("ij,ij->j", basis, basis), Z * Z
     contenders = min(_CONTENDERS, n - int(outlying.sum()))
-    at_once = max(1, min(n_bootstrap, _VALUES_AT_ONCE // max(n, contenders * p)))
-    maxima = []
-    for start in range(0, n_bootstrap, at_once):
-        times = _resample(outlying, min(at_once, n_bootstrap - start), rng)
-        shares = np.diff(times.cumsum(axis=1).clip(max=n_kept), prepend=0) / n_kept
+
+    def maxima(count: int) -> Singles:
+        times = _resample(outlying, count, rng)
+        kept = np.diff(times.cumsum(axis=1, dtype=np.int32).clip(max=n_kept), prepend=np.int32(0))
+        shares = np.divide(kept, n_kept, dtype=Z.dtype)
         mean = shares @ Z
-        variance = (shares @ squared - mean**2) * n_kept / (n_kept - 1) + noise_variance
-        precision = weights / np.where(replaced | (variance < 1e-12), 1, variance)
+        variance = (shares @ squared - mean**2) * (n_kept / (n_kept - 1)) + noise_variance
+        precision = weights / np.where(replaced | (variance < 1e-5), 1, variance)
 
         # Squared statistics, less a constant for each resample.
-        sizes = precision @ squared.T - 2 * (precision * mean) @ Z.T
-        absent = (times == 0) | outlying
-        sizes[absent] = -np.inf
-        top = np.argpartition(sizes, -contenders)[:, -contenders:]
-        noise = rng.standard_normal((top.size, len(basis))) @ basis
-        smoothed = Z[top] - mean[:, None] + noise.reshape(*top.shape, p)
-        squares = np.einsum("bkp,bkp,bp->bk", smoothed, smoothed, precision)
-        squares[np.take_along_axis(absent, top, axis=1)] = 0
-        maxima.append(np.sqrt(squares.max(axis=1)))
-    return np.concatenate(maxima)
+        sizes = precision @ squared.T
+        sizes -= (2 * precision * mean) @ Z.T
+        present = (times > 0) & ~outlying
+        sizes -= ~present * np.float32(1e38)
+        top = np.sort(np.argpartition(sizes, -contenders)[:, -contenders:])
+        smoothed = rng.standard_normal((top.size, len(basis)), np.float32) @ basis
+        smoothed = smoothed.reshape(*top.shape, p)
+        smoothed += Z[top]
+        smoothed -= mean[:, None]
+        squares = (np.square(smoothed, out=smoothed) @ precision[:, :, None])[..., 0]
+        return np.asarray(np.sqrt((squares * np.take_along_axis(present, top, 1)).max(axis=1)))
+
+    at_once = max(1, max(1 << 16, Z.size // 6) // max(n, contenders * p))
+    counts = np.diff([*range(0, n_bootstrap, at_once), n_bootstrap])
+    return np.concatenate([maxima(count) for count in counts], dtype=np.float64)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import FloatArray, IntArray, Singles
 from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Codes, Columns, Singles, Texture, bends, scan_repeats
+from fd_core.neighbours import Cells, Codes, Columns, Texture, bends, scan_repeats
 from fd_core.spread import ROUNDING
 
 FINE_CELLS = 256

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import FloatArray, IntArray, Singles
 from fd_core.neighbours import (
     BendScan,
     CodeBook,
     Columns,
     Contrasts,
-    Singles,
     Texture,
     contrasts,
     mean_of_rows,
