@@ -11,8 +11,8 @@ from fd_core.arrays import FloatArray
 from fd_core.spread import TukeyFence
 
 _STARTS = 200
-_FINALISTS = 5
-_SEARCHED = 300  # points on which the starts compete
+# Each round: on how many points the starts compete, for how many steps, and how many go on.
+_ROUNDS = ((300, 2, 5), (10_000, 50, 1), (math.inf, 50, 1))
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,12 @@ class RobustEllipse:
 
 def least_determinant(points: FloatArray, rng: np.random.Generator) -> FloatArray:
     """The moments of the tightest half, by Rousseeuw and Van Driessen's concentration steps."""
-    few = points[:, :: -(-points.shape[1] // _SEARCHED)]
-    starts = few[:, rng.integers(few.shape[1], size=(_STARTS, 3))]
-    fits = _concentrated(few, _moments(*starts), steps=2)
-    fits = _concentrated(points, fits[:, _determinant(fits).argsort()[:_FINALISTS]], steps=50)
-    return fits[:, _determinant(fits).argmin()]
+    fits = _moments(*points[:, rng.integers(points.shape[1], size=(_STARTS, 3))])
+    for most_points, steps, survivors in _ROUNDS:
+        some = points[:, :: math.ceil(points.shape[1] / most_points) or 1]
+        fits = _concentrated(np.ascontiguousarray(some), fits, steps)
+        fits = fits[:, _determinant(fits).argsort()[:survivors]]
+    return fits[:, 0]
 
 
 def _moments(x: FloatArray, y: FloatArray) -> FloatArray:
@@ -102,7 +103,7 @@ def _concentrated(points: FloatArray, fits: FloatArray, steps: int) -> FloatArra
     for _ in range(steps):
         nearest = _squares(points, fits[:, :, None]).argpartition(half - 1)[:, :half]
         fits = _moments(points[0][nearest], points[1][nearest])
-        if (total := _determinant(fits).sum()) >= before * (1 - 1e-12):
+        if (total := _determinant(fits).sum()) >= before * (1 - 1e-7):
             break
         before = total
     return fits
