@@ -18,6 +18,9 @@ from fd_core.parameters import check_number, generator
 
 # Centres that end this close, as a share of their distance under k-means, have merged.
 _MERGED = 1e-3
+_LONGEST_LEAP = 16.0
+# The fuzzy steps move the centres on, so their start need only settle to this share of the spread.
+_START_TOL = 0.02
 
 
 def _sums(
@@ -42,15 +45,29 @@ def _memberships(
 def _converge(
     space: Space, centres: FloatArray, fuzziness: float, stop: Stop
 ) -> tuple[FloatArray, float, int]:
-    """The fixed point from these centres, its objective, and the passes that it took."""
+    """The fixed point from these centres, its objective, and the passes that it took.
+
+    Plain steps creep, so each two are extrapolated (Varadhan and Roland's SQUAREM), and the leap
+    is kept if it lowers the objective.
+    """
 
     def sums_at(centres: FloatArray) -> Sums:
         return Sums.total(space.map(partial(_sums, centres, space.metric, fuzziness)))
 
     sums, n_iter = sums_at(centres), 1
-    while n_iter < stop.max_iter and space.longest(sums.steps) > stop.shift:
-        centres = centres + sums.steps
-        sums, n_iter = sums_at(centres), n_iter + 1
+    last_step = None
+    while n_iter < stop.max_iter and space.longest(step := sums.steps) > stop.shift:
+        n_iter += 1
+        if last_step is None:
+            centres, last_step = centres + step, step
+            sums = sums_at(centres)
+            continue
+        bend = step - last_step
+        ratio = space.longest(last_step) / (space.longest(bend) or np.inf)
+        reach = min(max(ratio, 1.0), _LONGEST_LEAP)
+        leap, last_step = centres + (2 * reach - 1) * last_step + reach**2 * bend, None
+        if (tried := sums_at(leap)).objective <= sums.objective * (1 + 1e-12):
+            centres, sums = leap, tried
     return centres, sums.objective, n_iter
 
 
@@ -101,7 +118,7 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
         fuzziness: float = 2.0,
         max_iter: int = 100,
         tol: float = 1e-6,
-        n_init: int = 10,
+        n_init: int = 3,
         argvals: ArrayLike | None = None,
         random_state: Seed = None,
     ) -> None:
@@ -117,7 +134,8 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
         """Find the clusters. A `sample_weight` of 2 counts a curve twice."""
         self._fuzziness = check_number("fuzziness", self.fuzziness, 1, ends="()")
         space, stop = self._space(X, sample_weight)
-        start = kmeans(space, self.n_clusters, self.n_init, stop, generator(self.random_state))
+        roughly = Stop(stop.max_iter, max(stop.shift, _START_TOL * space.spread))
+        start = kmeans(space, self.n_clusters, self.n_init, roughly, generator(self.random_state))
         centres, self.inertia_, self.n_iter_ = _converge(
             space, start.centres, self._fuzziness, stop
         )
