@@ -8,9 +8,10 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.contamination import cut_rule
-from fd_core.curves import Curves
+from fd_core.curves import Curves, channel_of
 from fd_core.detector import BaseDetector
 from fd_core.grid import Grid
+from fd_core.moments import residual_moments
 from fd_core.parameters import check_number, generator
 from fd_core.reference import Assessment, BlockReference
 from fd_outlier.auto.reference import AutoReference
@@ -86,7 +87,8 @@ class AutoDetector(BaseDetector):
                 f"which allow alpha={math.ceil(1e4 / (len(block) + 1)) / 1e4:g} or more."
             )
         size = min(len(block), MAX_SAMPLE)
-        rows = generator(self.random_state).choice(len(block), size, replace=False)
+        drawn = generator(self.random_state).choice(len(block), size, replace=False)
+        rows = _order_by_value(block, curves.grid)[drawn]
         reference = AutoReference(block[rows], curves.grid, bool(self.novelty))
         self._held_out: FloatArray | None = None
         if self.novelty:
@@ -109,6 +111,16 @@ class AutoDetector(BaseDetector):
             return tail_share(u * reference.cut, reference.n_curves, reference.n_channels)
         n = len(self._held_out)
         return (1 + n - self._held_out.searchsorted(u)) / (n + 1)
+
+
+def _order_by_value(block: FloatArray, grid: Grid) -> IntArray:
+    """An order of the curves that neither their rows nor their unit has a say in."""
+    ruler = np.sin(np.arange(1.0, block.shape[2] + 1) ** 2)
+    keys = [
+        residual_moments(channel_of(block, k), 0 * ruler, ruler, grid.weights)[0]
+        for k in range(block.shape[1])
+    ]
+    return np.lexsort(keys)
 
 
 def _held_out_evidence(
