@@ -144,7 +144,6 @@ def test_plain_scikit_learn_clusterers(fdkit, plugins, groups):
         (["methods"], {"numpy", "sklearn"}),
         (["detect", "elnino.csv"], {"matplotlib", "dask", "distributed", "python_calamine"}),
     ],
-    ids=str,
 )
 def test_a_run_imports_only_what_it_needs(data_file, words, unwanted):
     command = [sys.executable, "-X", "importtime", "-m", "fdkit", *words]

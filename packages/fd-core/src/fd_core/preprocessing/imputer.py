@@ -9,8 +9,7 @@ from numpy.typing import ArrayLike
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.curves import Curves
 from fd_core.preprocessing.base import CurveToCurve, map_curves
-
-_NOTHING_TO_FILL_FROM = "so there is nothing to fill it from. Leave such curves out."
+from fd_core.preprocessing.gaps import NOTHING_TO_FILL_FROM, interpolated
 
 
 class CurveImputer(CurveToCurve):
@@ -44,7 +43,7 @@ class CurveImputer(CurveToCurve):
         """A copy of `X` without gaps."""
         curves = self._new_curves(X)
         try:
-            return map_curves(curves, partial(_filled, self.grid_.points))
+            return map_curves(curves, partial(interpolated, self.grid_.points))
         except ValueError:
             _refuse_empty(curves)  # a block does not know its rows' numbers
             raise
@@ -59,25 +58,4 @@ def _empty(block: FloatArray) -> BoolArray:
 def _refuse_empty(curves: Curves) -> None:
     for row, channel in np.argwhere(np.concatenate(curves.map(_empty)))[:1]:
         place = f"row {row}" + f", channel {channel}" * curves.has_channels
-        raise ValueError(f"X is all NaN in {place}, {_NOTHING_TO_FILL_FROM}") from None
-
-
-def _filled(points: FloatArray, block: FloatArray) -> FloatArray:
-    filled, n_points = block.copy(), len(points)
-    values = filled.reshape(-1)
-    missing = np.flatnonzero(np.isnan(values))
-    # A gap is a run of missing values within one curve.
-    starts = np.flatnonzero((np.diff(missing, prepend=-2) > 1) | (missing % n_points == 0))
-    lengths = np.diff(starts, append=len(missing))
-    if (lengths == n_points).any():
-        raise ValueError(f"A curve in X is all NaN, {_NOTHING_TO_FILL_FROM}")
-    first = missing[starts]
-    after = first + lengths
-    left = np.where(first % n_points == 0, after, first - 1)
-    right = np.where(after % n_points == 0, left, after)
-    origin = points[left % n_points]
-    widths = np.where(left == right, np.inf, points[right % n_points] - origin)
-    gap = np.repeat(np.arange(len(starts)), lengths)
-    along = (points[missing % n_points] - origin[gap]) / widths[gap]
-    values[missing] = values[left][gap] + along * (values[right] - values[left])[gap]
-    return filled
+        raise ValueError(f"X is all NaN in {place}, {NOTHING_TO_FILL_FROM}") from None

@@ -6,7 +6,9 @@ from typing import Any
 
 import click
 
+from fd_core.registry import lookup
 from fdkit.cli import large, options
+from fdkit.cli.inputs import read_inputs
 from fdkit.cli.output import Destination
 from fdkit.cli.terminal import noting
 from fdkit.progress import progress, stage
@@ -57,12 +59,14 @@ def cluster(
     """
     destination = Destination.checked(output, form, report, file)
     with noting() as notes:
+        lookup(method, "clusterer")  # a misspelt name need not wait for the file
+        table, _ = read_inputs(file, scheduler, layout)
+
         from fdkit.analysis import clustering
         from fdkit.analysis.preparation import Preparation
         from fdkit.analysis.recipe import Recipe
         from fdkit.analysis.rows import clustering_rows
         from fdkit.cli.summary import show
-        from fdkit.reading.read import read_curves
 
         chosen = options.settings_by_owner(settings, "smooth")
         recipe = Recipe.of(method, "clusterer", chosen[""])
@@ -71,7 +75,7 @@ def cluster(
         preparation = Preparation(smooth, derivative, chosen["smooth"])
         how = [recipe.name, str(preparation)]
         choosing = {"k_range": range(2, max_k + 1), "criterion": criterion}
-        if large.is_large(file, scheduler, layout):
+        if table is None:
             with large.opened(file, scheduler, layout, destination) as (source, runner):
                 from fdkit.blocks import analyses
 
@@ -83,8 +87,6 @@ def cluster(
             notes[:0] = large.notes(source, digest)
         else:
             with progress() as bars:
-                with stage(bars, "Reading"):
-                    table = read_curves(file, **layout)
                 with stage(bars, "Clustering"):
                     found = clustering.cluster(table, recipe, preparation, k, **choosing)
                 notes[:0] = found.notes

@@ -7,7 +7,9 @@ from typing import Any
 
 import click
 
+from fd_core.registry import lookup
 from fdkit.cli import large, options
+from fdkit.cli.inputs import read_inputs
 from fdkit.cli.output import Destination
 from fdkit.cli.terminal import noting
 from fdkit.progress import progress, stage
@@ -66,6 +68,9 @@ def detect(
     if alpha is not None and not 0 < alpha <= 0.5:
         raise ValueError(f"--alpha must be above 0 and at most 0.5; got {alpha:g}.")
     with noting() as notes:
+        lookup(method, "detector")  # a misspelt name need not wait for the file
+        table, clean = read_inputs(file, scheduler, layout, reference)
+
         from fdkit.analysis import detection
         from fdkit.analysis.judge import Judge
         from fdkit.analysis.preparation import Preparation
@@ -73,7 +78,6 @@ def detect(
         from fdkit.analysis.rows import detection_rows
         from fdkit.cli.summary import show
         from fdkit.findings import NOT_JUDGED, OUTLIER
-        from fdkit.reading.read import read_curves
 
         chosen = options.settings_by_owner(settings, "threshold", "smooth")
         recipe = Recipe.of(method, "detector", chosen[""])
@@ -81,9 +85,8 @@ def detect(
         if rule is not None and alpha is not None:
             raise ValueError("--threshold and --alpha both set the cut: pass one of them.")
         preparation = Preparation(smooth, derivative, chosen["smooth"])
-        clean = None if reference is None else read_curves(reference, **layout)
         how = [recipe.name, str(preparation), "" if clean is None else f"against {clean.source}"]
-        if large.is_large(file, scheduler, layout):
+        if table is None:
             with large.opened(file, scheduler, layout, destination) as (source, runner):
                 from fdkit.blocks import analyses
 
@@ -94,8 +97,6 @@ def detect(
             notes[:0] = large.notes(source, digest)
         else:
             with progress() as bars:
-                with stage(bars, "Reading"):
-                    table = read_curves(file, like=clean, **layout)
                 judge = Judge(recipe, table.grid, rule, alpha)
                 track = partial(bars.track, description="Judging")
                 found = detection.detect(table, judge, preparation, clean, track)

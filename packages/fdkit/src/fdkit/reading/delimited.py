@@ -1,7 +1,10 @@
 """CSV and TSV files."""
 
+import codecs
 import csv
 import io
+from collections import deque
+from functools import partial
 from itertools import accumulate, islice
 from typing import Any
 
@@ -25,12 +28,13 @@ from fdkit.reading.sheet import (
 )
 from fdkit.wording import counted
 
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_BYTES_FOR_ENCODING = 1 << 23
 _SEPARATORS = [",", ";", "\t", "|"]
 
 
 def read_delimited(data: bytes, options: Options) -> Sheet:
-    data = _decoded(data, options.encoding).removeprefix("\ufeff").encode()
+    data = _as_utf8(data, options.encoding).removeprefix(codecs.BOM_UTF8)
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
         raise InputError(f"Line {line} holds a NUL character: the file is damaged, or not text.")
@@ -52,15 +56,23 @@ def read_delimited(data: bytes, options: Options) -> Sheet:
     return text_sheet(columns, rows, separator, title_note(head[:start]) + notes)
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
-    found = encoding or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)
-    name = found if isinstance(found, str) else found["encoding"]
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+    name = (
+        encoding
+        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=_BYTES_FOR_ENCODING)[
+            "encoding"
+        ]
+    )
     if name is None:
         raise InputError("This is not text, xlsx, Parquet or .npy. If it is text, pass --encoding.")
     try:
-        return data.decode(name)
+        if name != "utf-8":
+            return data.decode(name).encode()
+        # Checked in pieces, as two more copies of a large file cost more than parsing it.
+        deque(codecs.iterdecode(iter(partial(io.BytesIO(data).read, 1 << 16), b""), name), 0)
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read the text ({error}): pass the right --encoding.") from None
+    return data
 
 
 def _sniffed(lines: list[str]) -> str:
@@ -84,10 +96,11 @@ def _cells(
         return "skip"
 
     names = [str(number) for number in range(width)]
+    block = max(1 << 22, 256 * width)  # a block must hold a row; small ones reuse their memory
     table = pyarrow.csv.read_csv(
         data,
         # Rows are numbered only when one thread reads them.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 25),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=block),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=True,

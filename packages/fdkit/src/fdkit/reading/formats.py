@@ -48,8 +48,10 @@ def _content(source: Source) -> bytes:
     if isinstance(source, str | os.PathLike):
         if Path(source).stat().st_size > MAX_FILE_BYTES:
             raise too_large
-        with Path(source).open("rb") as file:
-            return _content(file)
+        if Path(source).is_file():
+            return Path(source).read_bytes()
+        with Path(source).open("rb") as pipe:
+            return _content(pipe)
     data = io.BytesIO()
     while piece := source.read(1 << 24):
         data.write(piece.encode() if isinstance(piece, str) else piece)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.preprocessing.gaps import interpolated
 from fdkit.reading.options import MIN_POINTS, InputError
 from fdkit.reading.table import CurveTable
 from fdkit.wording import counted
@@ -19,9 +20,7 @@ def fill(values: FloatArray, grid: FloatArray, max_missing: float) -> tuple[IntA
     missing = np.isnan(values).sum(axis=1)
     judged = missing.max(axis=1) / n_points <= max_missing
     if len(rows := np.flatnonzero(judged & missing.any(axis=1))):
-        from fd_core.preprocessing import CurveImputer
-
-        values[rows] = CurveImputer(argvals=grid).fit_transform(values[rows])
+        values[rows] = interpolated(grid, values[rows].transpose(0, 2, 1)).transpose(0, 2, 1)
     return missing, judged
 
 

@@ -161,11 +161,17 @@ def _is_word(cell: str) -> bool:
     return not cell.lstrip("+-−.,")[:1].isdecimal() and cell.lower() not in MISSING
 
 
+def _trimmed(cells: Column) -> Column:
+    """Most cells have nothing to trim, and then the copy's memory serves the next chunk."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    return cells if trimmed.nbytes == cells.nbytes else trimmed
+
+
 def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: list[str]) -> Sheet:
     """Text cells without the spaces round them, empty rows and columns, units or totals."""
     if not len(rows):
         raise InputError("There is no table in the file.")
-    cells = pc.utf8_trim_whitespace(joined(columns))
+    cells = joined([_trimmed(chunk) for chunk in joined(columns).chunks])
     filled = np.asarray(pc.not_equal(cells, "")).reshape(len(columns), len(rows))
     if not filled.all():
         cells = pc.if_else(filled.ravel(), cells, None)
