@@ -69,7 +69,7 @@ def test_set_output_keeps_the_labels(transformer, columns):
     frame = pd.DataFrame(curves_for(transformer), index=np.arange(30) * 2, columns=columns)
     found = make_pipeline(transformer(), BSplineSmoother()).set_output(transform="pandas")
     result = found.fit_transform(frame)
-    pd.testing.assert_index_equal(result.columns, columns)
+    assert (list(result.columns), result.columns.dtype) == (list(columns), columns.dtype)
     pd.testing.assert_index_equal(result.index, frame.index)
 
 

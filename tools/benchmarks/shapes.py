@@ -25,9 +25,8 @@ from fd_core import available, create, depth, resolve
 from fd_core.arrays import FloatArray
 from fd_core.datasets import make_outliers
 
-PATIENCE = (
-    3.0  # seconds, or three times ours: after that a peer is stopped, and the ratio is a floor
-)
+# A peer is stopped after these seconds, or three times ours; its ratio is then a floor.
+PATIENCE = 0.8
 
 
 @dataclass(frozen=True)
@@ -160,7 +159,7 @@ def _measure(work: str, contestant: int, data: Input, pipe: Connection) -> None:
     try:
         call = WORK[work][contestant](data)
         pipe.send(None)
-        for lap in laps(call, budget=0.2, long=1.0):
+        for lap in laps(call, budget=0.1, long=0.5):
             pipe.send(lap)
     except ValueError:  # it does not take this input
         pass

@@ -37,14 +37,14 @@ def _draw(model: int, rng: np.random.Generator, t: FloatArray, n: int, odd: bool
         rising = 1 - t if odd else t
         return np.asarray(30 * rising * (1 - rising) ** 1.5 + process(0.3, 1 / 0.3))
     if model == 8:
-        return 2 * np.sin(15 * np.pi * t + 2 * odd) + process()
+        return np.asarray(2 * np.sin(15 * np.pi * t + 2 * odd) + process())
     if model == 9:
         low, width = np.array(3.0), np.array(5.0)
         if odd:
             large = uniform(0, 1) < 0.5
             low, width = np.where(large, 9, 1.5), np.where(large, 1.5, 1)
         a, b = low + width * uniform(0, 1), low + width * uniform(0, 1)
-        return a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t) + process()
+        return np.asarray(a * np.sin(2 * np.pi * t) + b * np.cos(2 * np.pi * t) + process())
     if not odd:
         return 4 * t + process()
     if model == 5:

@@ -99,6 +99,10 @@ def storage_of(X: Any) -> Storage | None:
         if isinstance(X, np.memmap) and X.filename is not None:
             return MappedFile(X)
         return InMemory(X) if type(X) is np.ndarray else None
+    # scikit-learn would take a data frame apart column by column, which costs more than a fit.
+    if "pandas" in sys.modules and isinstance(X, sys.modules["pandas"].DataFrame):
+        plain = all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in set(X.dtypes))
+        return InMemory(X.to_numpy()) if plain else None
     # Whoever holds a Dask array has imported Dask; nobody else pays for it.
     if "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array):
         from fd_core.dask_storage import DaskArray

@@ -1,6 +1,6 @@
 """The leading eigenvectors of the curves' covariance, by the cheapest route for their shape."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Self
@@ -39,23 +39,24 @@ class Centring:
         vectors *= self.root_weights
         return vectors
 
+    def _centred(self, block: FloatArray, least: int = 64) -> Iterator[FloatArray]:
+        """Batches less the mean. Weights are cheaper on the small side of a product."""
+        rows = block.reshape(len(block), -1)
+        return (rows[batch] - self.mean for batch in batches(block, least))
+
     def project(self, axes: FloatArray, block: FloatArray) -> FloatArray:
         """The coordinates of each curve along the rows of `axes`."""
-        return np.concatenate([self(block[rows]) @ axes.T for rows in batches(block)])
+        weighted = (axes * self.root_weights).T.copy()
+        return np.concatenate([vectors @ weighted for vectors in self._centred(block)])
 
     def scatter(self, block: FloatArray) -> FloatArray:
-        total = np.zeros((len(self.mean), len(self.mean)))
-        for rows in batches(block, least=1024):
-            vectors = self(block[rows])
-            total += vectors.T @ vectors
-        return total
+        total = sum(vectors.T @ vectors for vectors in self._centred(block, least=1024))
+        return np.asarray(total * np.outer(self.root_weights, self.root_weights))
 
     def scatter_times(self, axis: FloatArray, block: FloatArray) -> FloatArray:
-        total = np.zeros(len(self.mean))
-        for rows in batches(block):
-            vectors = self(block[rows])
-            total += vectors @ axis @ vectors
-        return total
+        weighted = axis * self.root_weights
+        total = sum(vectors @ weighted @ vectors for vectors in self._centred(block))
+        return np.asarray(total * self.root_weights)
 
 
 def _moments(block: FloatArray) -> PointwiseMoments:
