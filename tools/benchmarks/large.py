@@ -4,6 +4,7 @@ Words pick methods and routes: `tools/bench large muod mapped`.
 """
 
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
@@ -87,9 +88,13 @@ def main(words: Sequence[str]) -> None:
         tenth, whole = Path(folder, "tenth.npy"), Path(folder, "whole.npy")
         write(tenth, N_CURVES // 10)
         write(whole, N_CURVES)
+        os.sync()
+        measure("muod", "mapped", whole)  # so that every row finds the file in the page cache
         for name in [name for name in METHODS if name in words] or METHODS:
             in_memory = min(measure(name, "memory", tenth)[0] for _ in range(2))
             for route in [route for route in routes if route in words] or routes:
-                (short, _), (long, peak) = measure(name, route, tenth), measure(name, route, whole)
+                short, (long, peak) = measure(name, route, tenth)[0], measure(name, route, whole)
+                # The command reads the smaller file whole, and also names and writes every row.
+                baseline = short if route == "command" else in_memory
                 cells = f"{long:.1f} s | {peak / 1e9:.2f} GB | {long / short:.1f}×"
-                print(f"| `{name}` | {route} | {cells} | {10 * in_memory / long:.0%} |", flush=True)
+                print(f"| `{name}` | {route} | {cells} | {10 * baseline / long:.0%} |", flush=True)

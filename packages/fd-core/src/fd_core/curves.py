@@ -26,20 +26,19 @@ T = TypeVar("T")
 LARGEST_VALUE = 1e70
 
 
-@dataclass(frozen=True)
+@dataclass
 class _BlockFormat:
     """How stored rows become a block. Small, since it travels to every Dask task."""
 
     descending: bool
     allow_nan: bool
     channel: int | None = None
+    all_checked: bool = False
 
     def __call__(self, rows: NDArray[Any], first_row: int | IntArray) -> FloatArray:
         view = rows[:, None, :] if rows.ndim == 2 else rows.transpose(0, 2, 1)
         block = np.ascontiguousarray(view[..., ::-1] if self.descending else view, np.float64)
-        values = block.reshape(-1)
-        peaks = map_ranges(lambda part: largest_magnitude(values[part]), len(values), 0.25)
-        if not all(peak <= LARGEST_VALUE for peak in peaks):
+        if not (self.all_checked or _in_range(block.reshape(-1))):
             self._refuse(rows, first_row)
         return block if self.channel is None else np.ascontiguousarray(block[:, [self.channel]])
 
@@ -60,6 +59,11 @@ class _BlockFormat:
             f"X contains {'NaN' if np.isnan(rows[at]) else 'infinity'} at {place}. Mark missing "
             "values as NaN and fill them with fd_core.preprocessing.CurveImputer."
         )
+
+
+def _in_range(values: FloatArray) -> bool:
+    peaks = map_ranges(lambda part: largest_magnitude(values[part]), len(values), 0.25)
+    return all(peak <= LARGEST_VALUE for peak in peaks)
 
 
 def _on_block(
@@ -115,7 +119,10 @@ class Curves:
         The function may run in another process: it must return what it finds, not write it to
         an argument, and hold no more than it needs.
         """
-        return self._storage.map(self._task(function), *per_curve)
+        results = self._storage.map(self._task(function), *per_curve)
+        if self._to_block is not None:
+            self._to_block.all_checked = True
+        return results
 
     def map_rows(self, function: Callable[[FloatArray], NDArray[Any]]) -> Any:
         """The rows that `function` gives for each block, joined. Lazy for a Dask array."""

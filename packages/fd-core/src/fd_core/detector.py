@@ -140,16 +140,17 @@ class BaseDetector(OutlierMixin, CurveEstimator):
 
     def fit_assess(self, X: ArrayLike) -> Assessment:
         """Fit, and assess all of the same curves, even if the reference is a sample of them."""
-        curves = self._fit(X)
-        whole = len(next(iter(self.training_.kinds.values()))) == curves.n_curves
-        return self.training_ if whole else self.assess(X)
+        saw_all = self._saw_all(self._fit(X))
+        return self.training_ if saw_all else self.assess(X)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> IntArray:
-        """Fit, and label the same curves: −1 for an outlier, else +1."""
-        curves = self._fit(X)
-        if curves.in_memory:
+        """Fit, and label the same curves: −1 for an outlier, else +1. Never lazy."""
+        if self._saw_all(self._fit(X)):
             return _labels(self.training_.score - self.offset_)
-        return self.predict(X)
+        return np.asarray(self.predict(X))
+
+    def _saw_all(self, curves: Curves) -> bool:
+        return len(next(iter(self.training_.kinds.values()))) == curves.n_curves
 
     def score_samples(self, X: ArrayLike) -> FloatArray:
         """Higher for more ordinary curves. A curve's score does not depend on its batch."""
@@ -200,7 +201,7 @@ def _all_equal(curves: FloatArray, curve: FloatArray) -> bool:
 
 
 def _labels(decision: FloatArray) -> IntArray:
-    return 1 - 2 * (decision < 0).astype(np.intp)
+    return (1 - 2 * (decision < 0).astype(np.int8)).astype(np.intp)
 
 
 def _score(name: str, reference: BlockReference, block: FloatArray) -> FloatArray:

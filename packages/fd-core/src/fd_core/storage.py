@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
+from numpy.lib.array_utils import byte_bounds
 from numpy.typing import NDArray
 
 from fd_core.arrays import IntArray
+from fd_core.parallel import map_ranges
 
 T = TypeVar("T")
 
-VALUES_PER_BLOCK = 1 << 22
+VALUES_PER_BLOCK = 1 << 21
 
 
 class Storage(Protocol):
@@ -48,7 +50,7 @@ class InMemory:
 
 
 class MappedFile:
-    """A memory-mapped array, read a block at a time."""
+    """A memory-mapped array, read a block a thread at a time."""
 
     def __init__(self, array: "np.memmap[Any, Any]") -> None:
         self.shape: tuple[int, ...] = array.shape
@@ -62,13 +64,21 @@ class MappedFile:
         self._mapping = mapping if can_drop and isinstance(mapping, mmap.mmap) else None
 
     def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
-        results = []
-        for first in range(0, self.shape[0], self._step):
-            rows = slice(first, first + self._step)
-            results.append(task(self._array[rows], first, *(values[rows] for values in per_row)))
-            if self._mapping is not None:
-                self._mapping.madvise(mmap.MADV_DONTNEED)
-        return results
+        def visit(rows: slice) -> T:
+            block = self._array[rows]
+            result = task(block, rows.start, *(values[rows] for values in per_row))
+            self._release(block)
+            return result
+
+        return map_ranges(visit, self.shape[0], self._array[0].size, self._step)
+
+    def _release(self, block: NDArray[Any]) -> None:
+        """Give back the block's pages, which would otherwise count as the process's memory."""
+        if self._mapping is not None:
+            origin = np.frombuffer(self._mapping, np.uint8).ctypes.data
+            start, stop = (address - origin for address in byte_bounds(block))
+            start -= start % mmap.PAGESIZE
+            self._mapping.madvise(mmap.MADV_DONTNEED, start, stop - start)
 
     def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
         return np.concatenate(self.map(task))
