@@ -30,7 +30,7 @@ CHUNKS = {"uneven": ((1, 17, 2, 40), (5, 11)), "one row": (1, -1), "whole": (-1,
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as connected:
         yield connected
 

@@ -200,8 +200,7 @@ def cell(work: str, data: Input) -> str:
 
 
 def main(words: Sequence[str]) -> None:
-    import skfda.exploratory.outliers  # noqa: F401  (once, and not in every child)
-
+    scikit_fda_msplot(curves(30, 12))  # imports and first calls happen once, not in every child
     for method in available():
         resolve(method.name)
     inputs = {name: INPUTS[name]() for name in [n for n in INPUTS if n in words] or INPUTS}
