@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.options import InputError
-from fdkit.reading.sheet import MISSING, Column, Sheet, as_text, cast_or_none, joined
+from fdkit.reading.sheet import MISSING, Column, Sheet, as_text, cast_or_none, emptied, joined
 from fdkit.wording import quoted
 
 _SPACES = " \u00a0\u202f'\u2019"
@@ -84,7 +84,7 @@ def _parsed(
     plain = decimal == "." or (decimal is None and separator != ";")
     if plain and (values := cast_or_none(cells, pa.float64())) is not None:
         return _floats(values)
-    cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)), None, cells)
+    cells = emptied(cells, pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)))
     if plain and (values := cast_or_none(cells, pa.float64())) is not None:
         return _floats(values)
     fits = {mark: pc.match_substring_regex(cells, _pattern(mark)) for mark in decimal or ".,"}

@@ -36,6 +36,11 @@ def cast_or_none(column: Column, to: Any) -> Column | None:
         return None
 
 
+def emptied(cells: Column, where: Any) -> Column:
+    # Given a lone null, some versions of Arrow cut the last cell of a sliced array short.
+    return pc.if_else(where, pa.nulls(len(cells), pa.string()), cells)
+
+
 def texts(column: Column) -> TextArray:
     return np.asarray(as_text(column).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
 
@@ -174,7 +179,7 @@ def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: lis
     cells = joined([_trimmed(chunk) for chunk in joined(columns).chunks])
     filled = np.asarray(pc.not_equal(cells, "")).reshape(len(columns), len(rows))
     if not filled.all():
-        cells = pc.if_else(filled.ravel(), cells, None)
+        cells = emptied(cells, ~filled.ravel())
     columns = [cells[at * len(rows) :][: len(rows)] for at in np.flatnonzero(filled.any(axis=1))]
     if not columns:
         raise InputError("There is no table in the file.")
