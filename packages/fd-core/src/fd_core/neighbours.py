@@ -119,7 +119,8 @@ def nearest(squares: FloatArray, count: int, skip: IntArray) -> tuple[IntArray, 
 def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
     """``table[rows].mean(axis=1)``, without the copy."""
     out = np.empty((len(rows), *table.shape[1:]), np.float32)
-    kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
+    if out.size:  # curves of two points have no bends
+        kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
     return out
 
 
