@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray, Seed
+from fd_core.conformal import conformal_p_values, least_curves, ranks_within
 from fd_core.contamination import cut_rule
 from fd_core.curves import Curves, channel_of
 from fd_core.detector import BaseDetector
@@ -79,11 +80,11 @@ class AutoDetector(BaseDetector):
             raise ValueError(f"novelty must be True or False; got {self.novelty!r}.")
         block = curves.whole()
         # The curves whose held-out score may lie beyond the cut.
-        allowed = math.floor(alpha * (len(block) + 1) + 1e-9) - 1
+        allowed = ranks_within(alpha, len(block)) - 1
         if self.novelty and allowed < 0 and cut_rule(self.contamination) is None:
             raise ValueError(
                 f"With novelty=True, alpha={alpha:g} takes at least "
-                f"{math.ceil(1 / alpha - 1 - 1e-9)} reference curves; got {len(block)}, "
+                f"{least_curves(alpha)} reference curves; got {len(block)}, "
                 f"which allow alpha={math.ceil(1e4 / (len(block) + 1)) / 1e4:g} or more."
             )
         size = min(len(block), MAX_SAMPLE)
@@ -109,8 +110,7 @@ class AutoDetector(BaseDetector):
         if self._held_out is None:
             reference = self.reference_
             return tail_share(u * reference.cut, reference.n_curves, reference.n_channels)
-        n = len(self._held_out)
-        return (1 + n - self._held_out.searchsorted(u)) / (n + 1)
+        return conformal_p_values(self._held_out, u)
 
 
 def _order_by_value(block: FloatArray, grid: Grid) -> IntArray:

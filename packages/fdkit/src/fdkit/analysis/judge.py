@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
+from fd_core.conformal import conformal_p_values, least_curves, ranks_within
 from fd_core.contamination import cut_rule, offset_for
 from fd_core.curves import as_curves
 from fd_core.detector import MAX_REFERENCE, BaseDetector
@@ -46,8 +47,8 @@ class Frozen:
         cut = -self.detector.offset_ if isinstance(self.detector, BaseDetector) else self.cut
         flagged = _flags(self.recipe, self.detector.predict(X)) if cut is None else score > cut
         p_value = self.detector.p_values(X) if self.own_p_values else None
-        if (known := self.held_out) is not None:
-            p_value = (1 + len(known) - known.searchsorted(score)) / (len(known) + 1)
+        if self.held_out is not None:
+            p_value = conformal_p_values(self.held_out, score)
         return Verdict(self.detector, flagged, score, p_value)
 
 
@@ -119,7 +120,7 @@ class Judge:
         held_out = self._held_out(reference)
         if self.alpha is not None:
             self._require(held_out)
-            cut = float(held_out[-_allowed(len(held_out), self.alpha)])
+            cut = float(held_out[-ranks_within(self.alpha, len(held_out))])
             frozen = replace(frozen, cut=cut)
             if self.is_ours:
                 frozen.detector.offset_ = -cut
@@ -167,15 +168,10 @@ def _oddness(detector: Any, X: FloatArray) -> FloatArray:
     return np.full(len(X), np.nan)
 
 
-def _allowed(n_curves: int, alpha: float) -> int:
-    """How many of the n + 1 ranks that a new curve may take have a p-value within `alpha`."""
-    return math.floor(alpha * (n_curves + 1) + 1e-9)
-
-
 def _check_length(n_curves: int, alpha: float, whose: str) -> None:
-    if alpha > 0 and not _allowed(n_curves, alpha):
+    if alpha > 0 and not ranks_within(alpha, n_curves):
         raise ValueError(
-            f"--alpha {alpha:g} takes at least {math.ceil(1 / alpha - 1 - 1e-9)} reference curves, "
+            f"--alpha {alpha:g} takes at least {least_curves(alpha)} reference curves, "
             f"and {whose} has {n_curves}. Add curves, or pass --alpha "
             f"{math.ceil(1000 / (n_curves + 1)) / 1000:g} or more."
         )
