@@ -25,6 +25,7 @@ cython_args = [
 
 kernels = [
   'centres',
+  'mixture',
   'moments',
   'neighbours',
   'partition',

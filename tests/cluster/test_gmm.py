@@ -29,7 +29,7 @@ def test_em_follows_scikit_learns_step_for_step(values_kept, monkeypatch):
     ours, n_iter, converged = mixture.fit_mixture(Z, labels, 1e-4, 200, 1e-6)
     theirs = scikit_learns_from(Z, labels, reg_covar=1e-4, tol=1e-6, max_iter=200)
     assert (n_iter, converged) == (theirs.n_iter_, True)
-    assert_allclose(ours.covariances, theirs.covariances_, atol=1e-10)
+    assert_allclose(ours.means, theirs.means_, atol=1e-10)
     assert_allclose(ours.posterior(Z)[0], theirs.predict_proba(Z), atol=1e-10)
     assert_allclose(ours.posterior(Z)[1], theirs.score_samples(Z), atol=1e-10)
 

@@ -1,6 +1,6 @@
 """A Gaussian mixture of curves' B-spline coefficients."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -167,8 +167,8 @@ class FunctionalGMM(CurveClusterer):
         found, self.n_iter_, self.converged_ = fit_mixture(
             Z, start.labels, reg_covar, self.max_iter, self.tol
         )
-        order = by_size(coordinates, found.means.copy(), found.weights)
-        mixture = Mixture(found.weights[order], found.means[order], found.covariances[order])
+        order = by_size(coordinates, found.means, found.weights)
+        mixture = replace(found, sums=found.sums[order])
         self._model, self.weights_ = _Model(projection, mixture), mixture.weights
         smallest = round(mixture.weights.min() * len(Z))
         self.degenerate_ = self.n_clusters > 1 and smallest <= Z.shape[1]

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+from scipy.linalg.lapack import dgeqrt
 
 from fd_cluster.space import Space, as_points, squares_to
 from fd_core.arrays import FloatArray, IntArray
@@ -85,6 +86,26 @@ class Pool:
         keys, lift = _keys_and_lift(space, space.squares_to)
         rows, weights = _coreset(space.weights_at(), lift, keys.argsort(), size, rng)
         return cls.of(space, as_points(space.curves.take(rows)), weights)
+
+    def in_own_span(self) -> "Pool":
+        """The points of `order`, in as few coordinates as there are points. Distances are kept."""
+        gaps = self.points[self.order]
+        gaps -= gaps[len(gaps) // 2].copy()
+        gaps *= np.sqrt(self.metric)
+        # Householder's reflections, since a Gram matrix would lose near curves beside a far one.
+        reflected = dgeqrt(min(32, len(gaps)), gaps.T, overwrite_a=True)[0]
+        points, every = np.ascontiguousarray(np.tril(reflected[: len(gaps)].T)), self.order
+        count = len(every)
+        return Pool(points, self.weights[every], np.ones(count), self.lift[every], np.arange(count))
+
+    def means(self, labels: IntArray, n_clusters: int) -> FloatArray:
+        """The mean of each cluster of the points of `order`; of an empty one, the first point."""
+        means = np.tile(self.points[self.order[0]], (n_clusters, 1))
+        for cluster in np.unique(labels):
+            rows = self.order[labels == cluster]
+            first = self.points[rows[0]]
+            means[cluster] = first + np.average(self.points[rows] - first, 0, self.weights[rows])
+        return means
 
     def thinned(self, size: int, rng: np.random.Generator) -> "Pool":
         """A weighted sample of this pool."""

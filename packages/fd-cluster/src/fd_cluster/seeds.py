@@ -33,11 +33,9 @@ def greedy_seeds(
         partition = Partition(pool.points, pool.weights, pool.metric, centres)
         for placed, ascending in enumerate(np.sort(draws)):
             if kept is not None and placed < len(kept):
-                candidates = kept[placed : placed + 1]
+                partition.place(placed, kept[placed])
             else:
-                quantiles = ascending if placed else draws[0, :1]
-                candidates = pool.points[partition.draw(placed, quantiles, pool.order)]
-            partition.place(placed, candidates, squares_to(candidates, pool.metric, pool.points))
+                partition.seed(placed, ascending if placed else draws[0, :1], pool.order)
             yield
         return partition
 

@@ -4,14 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core._kernels.centres import column_moments, squared_distances
+from fd_core._kernels.centres import squared_distances
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.curves import Curves
+from fd_core.moments import PointwiseMoments
 from fd_core.parallel import map_ranges
 
 T = TypeVar("T")
@@ -73,34 +74,6 @@ def map_weighted(function: Callable[..., T], curves: Curves, weights: FloatArray
     return curves.map(partial(_on_points, function), *([] if weights is None else [weights]))
 
 
-class _Moments(NamedTuple):
-    mass: float
-    mean: FloatArray
-    scatter: FloatArray
-
-
-def _merged(parts: list[_Moments]) -> _Moments:
-    parts = [part for part in parts if part.mass] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
-    mass, means, scatters = map(np.array, zip(*parts, strict=True))
-    mean = means[0] + np.average(means - means[0], axis=0, weights=mass)
-    between = mass[:, None] * (means - mean) ** 2
-    return _Moments(mass.sum(), mean, (scatters + between).sum(axis=0))
-
-
-def _moments(points: FloatArray, weights: FloatArray) -> _Moments:
-    def of_range(rows: slice) -> _Moments:
-        # Measured from one of the curves, an offset costs no digits and a constant has no scatter.
-        origin = points[rows][weights[rows].argmax()]
-        sums, squares = column_moments(points[rows], weights[rows], origin)
-        mass = weights[rows].sum()
-        shift = sums / (mass or 1)
-        return _Moments(mass, origin + shift, np.maximum(squares - sums * shift, 0))
-
-    return _merged(over_rows(of_range, points, 2))
-
-
 @dataclass(frozen=True)
 class Space:
     """Curves with their weights, under the distance d²(x, c) = Σ metric·(x − c)².
@@ -127,16 +100,16 @@ class Space:
 
     @classmethod
     def of(cls, curves: Curves, weights: FloatArray | None = None) -> Self:
-        mass, mean, scatter = _merged(map_weighted(_moments, curves, weights))
+        moments = PointwiseMoments.join(map_weighted(PointwiseMoments.of, curves, weights))
         cells = curves.grid.weights
-        variances = (scatter.reshape(curves.n_channels, -1) * cells).sum(axis=1) / mass
+        variances = (moments.variance.reshape(curves.n_channels, -1) * cells).sum(axis=1)
         units = np.ones(curves.n_channels)
         if curves.n_channels > 1 and variances.any():
             # A channel that never varies has no scale, and tells no two curves apart.
             units = 1 / np.where(variances > 0, variances, np.inf)
         metric = (units[:, None] * cells).ravel()
         scales = np.sqrt(variances).repeat(len(cells))
-        return cls(curves, weights, metric, mean, scales, float(variances @ units) ** 0.5)
+        return cls(curves, weights, metric, moments.mean, scales, float(variances @ units) ** 0.5)
 
     def map(self, function: Callable[[FloatArray, FloatArray], T]) -> list[T]:
         """`function(points, weights)` of every block."""
@@ -155,7 +128,7 @@ class Space:
 
     def longest(self, steps: FloatArray) -> float:
         """The length of the longest of these moves."""
-        return math.sqrt((steps * steps * self.metric).sum(axis=1).max())
+        return math.sqrt(max((steps * steps).dot(self.metric).tolist()))
 
     @property
     def landmark(self) -> FloatArray:

@@ -9,12 +9,14 @@ import numpy as np
 from fd_cluster.pool import Pool
 from fd_cluster.seeds import Seeding, fresh_seeds, greedy_seeds
 from fd_core._kernels.partition import Partition
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
 from fd_core.parallel import map_ranges
 
 # With more curves a cluster than this, one curve barely moves a centre and transfers gain nothing.
 _FEW_CURVES = 64
 _RESEEDED = 3
+# Finding the span of this many long curves costs about what a centre does in one start.
+_SPAN_PAYS = 12
 _SECONDS_A_TURN = 0.2
 
 
@@ -39,6 +41,7 @@ class Start:
     """One run, which advances a turn at a time."""
 
     centres: FloatArray
+    labels: IntArray
     mass: FloatArray
     inertia: float
 
@@ -61,7 +64,8 @@ class Start:
             while self.n_iter < stop.max_iter and partition.transfer(pool.order):
                 self.n_iter += 1
                 yield
-        self.centres, self.mass, self.inertia = centres, partition.mass, partition.inertia()
+        self.centres, self.labels, self.mass = centres, partition.labels, partition.mass
+        self.inertia = partition.inertia()
 
 
 def _best(starts: list[Start], cost: float) -> Start:
@@ -79,6 +83,11 @@ def best_start(
     Among few curves, a local optimum has most of its centres right. So there half as many runs
     again take the best start and seed only some of its centres anew.
     """
+    n_points, n_values = len(pool.order), pool.points.shape[1]
+    if 2 * n_points < n_values and n_points < _SPAN_PAYS * n_clusters * n_init:
+        best = best_start(pool.in_own_span(), n_clusters, n_init, stop, rng)
+        best.centres = pool.means(best.labels, n_clusters)
+        return best
     cost = pool.points.size * n_clusters
     best = _best(
         [Start(pool, fresh_seeds(pool, n_clusters, rng), stop) for _ in range(n_init)], cost

@@ -24,6 +24,7 @@ T = TypeVar("T")
 
 # Fourth powers of the values must fit in a float64.
 LARGEST_VALUE = 1e70
+_VALUES_CONVERTED = 1 << 16
 
 
 @dataclass
@@ -37,8 +38,19 @@ class _BlockFormat:
 
     def __call__(self, rows: NDArray[Any], first_row: int | IntArray) -> FloatArray:
         view = rows[:, None, :] if rows.ndim == 2 else rows.transpose(0, 2, 1)
-        block = np.ascontiguousarray(view[..., ::-1] if self.descending else view, np.float64)
-        if not (self.all_checked or _in_range(block.reshape(-1))):
+        source = view[..., ::-1] if self.descending else view
+        ready = source.dtype == np.float64 and source.flags.c_contiguous
+        block = source if ready else np.empty(source.shape)
+
+        def in_range(part: slice) -> bool:
+            if not ready:
+                block[part] = source[part]
+            return self.all_checked or largest_magnitude(block[part].ravel()) <= LARGEST_VALUE
+
+        size = block.shape[1] * block.shape[2]
+        # Rows are converted a few at a time, since a transposition needs both sides in the cache.
+        cost, step = (size / 4, 0) if ready else (2 * size, max(8, _VALUES_CONVERTED // size))
+        if len(block) and not all(map_ranges(in_range, len(block), cost, step)):
             self._refuse(rows, first_row)
         return block if self.channel is None else np.ascontiguousarray(block[:, [self.channel]])
 
@@ -59,11 +71,6 @@ class _BlockFormat:
             f"X contains {'NaN' if np.isnan(rows[at]) else 'infinity'} at {place}. Mark missing "
             "values as NaN and fill them with fd_core.preprocessing.CurveImputer."
         )
-
-
-def _in_range(values: FloatArray) -> bool:
-    peaks = map_ranges(lambda part: largest_magnitude(values[part]), len(values), 0.25)
-    return all(peak <= LARGEST_VALUE for peak in peaks)
 
 
 def _on_block(

@@ -5,7 +5,7 @@ What is computed along a curve is the same to the bit, whatever other curves com
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -29,9 +29,9 @@ def envelope(X: FloatArray, rows: IntArray | None = None) -> tuple[FloatArray, F
 
 @dataclass(frozen=True)
 class PointwiseMoments:
-    """The mean and variance (divisor n) at each point, in a form that adds up over blocks."""
+    """The mean and variance (divisor `mass`) at each point, in a form that adds up over blocks."""
 
-    count: int
+    mass: float
     _origin: FloatArray
     _shift: FloatArray
     variance: FloatArray
@@ -41,27 +41,32 @@ class PointwiseMoments:
         return self._origin + self._shift
 
     @classmethod
-    def of(cls, X: FloatArray) -> Self:
-        origin = X[0].copy()
+    def of(cls, X: FloatArray, weights: FloatArray | None = None) -> Self:
+        """Of the rows of `X`, or of a block's curves with their channels end to end."""
+        X = X.reshape(len(X), -1)
 
-        def moments(rows: slice) -> Any:
+        def moments(rows: slice) -> Self:
+            own = np.ones(rows.stop - rows.start) if weights is None else weights[rows]
+            # Measured from one of the curves, an offset costs no digits and a constant no variance.
+            origin, mass = X[rows.start + own.argmax()].copy(), float(own.sum())
             out = np.zeros((2, X.shape[1]))
-            kernels.column_moments(X[rows], origin, out)
-            count = rows.stop - rows.start
-            return cls(count, origin, out[0], out[1] / count)
+            kernels.column_moments(X[rows], own, mass or 1, origin, out)
+            return cls(mass, origin, out[0], out[1])
 
-        return cls.join(map_ranges(moments, len(X), X.shape[1]))
+        # Each range returns three rows, which must stay few beside its own.
+        return cls.join(map_ranges(moments, len(X), X.shape[1], max(64, 2**18 // X.shape[1])))
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
+        parts = [part for part in parts if part.mass] or parts[:1]
         if len(parts) == 1:
             return parts[0]
-        origin, count = parts[0]._origin, sum(part.count for part in parts)
-        shares = np.array([[part.count / count] for part in parts])
+        origin, mass = parts[0]._origin, sum(part.mass for part in parts)
+        shares = np.array([[part.mass / mass] for part in parts])
         shifts = np.array([(part._origin - origin) + part._shift for part in parts])
         shift = (shares * shifts).sum(axis=0)
         spreads = np.array([part.variance for part in parts]) + (shifts - shift) ** 2
-        return cls(count, origin, shift, (shares * spreads).sum(axis=0))
+        return cls(mass, origin, shift, (shares * spreads).sum(axis=0))
 
 
 def _along_curves(

@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
 
@@ -29,17 +29,18 @@ def _cpu_quota() -> int:
 
 
 @cache
-def _openmp() -> ThreadpoolController:
+def _libraries(user_api: str) -> ThreadpoolController:
     import sklearn  # noqa: F401  (loads the OpenMP runtime, which is where threadpoolctl's limit lands)
 
-    return ThreadpoolController().select(user_api="openmp")
+    return ThreadpoolController().select(user_api=user_api)
 
 
 def thread_count() -> int:
     """The least of the usable CPUs and the limits of OMP_NUM_THREADS, threadpoolctl and joblib."""
     if getattr(_state, "inline", False):
         return 1
-    limits = [_cpu_quota(), *(library.num_threads for library in _openmp().lib_controllers)]
+    openmp = _libraries("openmp").lib_controllers
+    limits = [_cpu_quota(), *(library.num_threads for library in openmp)]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     # joblib limits its workers through this variable too.
@@ -56,6 +57,38 @@ def inline() -> Iterator[None]:
         yield
     finally:
         _state.inline = before
+
+
+class _OneBlasThread:
+    """Holds BLAS to one thread while any caller is inside, so that our pool can share its work.
+
+    BLAS's own threads gain little on thin products, and go on spinning after them.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._limit.enter_context(_libraries("blas").limit(limits=1))
+            self._callers += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._limit.close()
+
+    def after_fork(self) -> None:
+        """The callers were other threads, which a child does not have."""
+        self._limit.close()
+        self._lock, self._callers = threading.Lock(), 0
+
+
+one_blas_thread = _OneBlasThread()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=one_blas_thread.after_fork)
 
 
 def share_ranges(worker: Callable[[Iterator[slice]], T], n: int, step: int, work: float) -> list[T]:

@@ -16,17 +16,13 @@ from fd_outlier._batch import BatchResult, run_batch
 _TINY = 1e-300  # a curve at the mean of identical curves has no logarithm
 
 
-def _block_moments(block: FloatArray) -> PointwiseMoments:
-    return PointwiseMoments.of(block[:, 0])
-
-
 def _mo_and_vo(moments: PointwiseMoments, weights: FloatArray, block: FloatArray) -> FloatArray:
     return absolute_moments(block[:, 0], moments.mean, moments.variance, weights)
 
 
 class MagnitudeShape(Reference):
     def __init__(self, curves: Curves) -> None:
-        self.moments = PointwiseMoments.join(curves.map(_block_moments))
+        self.moments = PointwiseMoments.join(curves.map(PointwiseMoments.of))
         self._mo_and_vo = partial(_mo_and_vo, self.moments, curves.grid.weights)
         mo, vo = np.concatenate(curves.map(self._mo_and_vo), axis=1)
         self.log_fence = TukeyFence.of(np.log(mo**2 + vo**2 + _TINY), resolution=1e-9)

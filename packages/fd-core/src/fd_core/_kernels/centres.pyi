@@ -3,7 +3,6 @@ from fd_core.arrays import FloatArray, IntArray
 def squared_distances(
     X: FloatArray, centres: FloatArray, metric: FloatArray, out: FloatArray
 ) -> None: ...
-def column_moments(X: FloatArray, weights: FloatArray, origin: FloatArray) -> FloatArray: ...
 def assign(
     X: FloatArray,
     weights: FloatArray,

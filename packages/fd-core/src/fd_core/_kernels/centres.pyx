@@ -5,17 +5,13 @@ import numpy as np
 from libc.math cimport INFINITY, pow
 
 from fd_core._kernels.dispatch cimport dispatched, larger, smaller
-from fd_core._kernels.distance cimport add_difference, four_distances, squared_distance, term
+from fd_core._kernels.distance cimport add_difference, all_distances
 
 
 cdef dispatched _distances(
     const double* x, const double* c, const double* m, Py_ssize_t k, Py_ssize_t d, double* out
 ) noexcept nogil:
-    cdef Py_ssize_t group, j
-    for group in range(k >> 2):
-        four_distances(x, c + 4 * group * d, m, d, out + 4 * group)
-    for j in range(k & ~3, k):
-        out[j] = squared_distance(x, c + j * d, m, d)
+    all_distances(x, c, m, k, d, out)
     return 0
 
 
@@ -29,27 +25,6 @@ def squared_distances(
     with nogil:
         for i in range(X.shape[0]):
             _distances(&X[i, 0], &centres[0, 0], &metric[0], k, d, &out[i, 0])
-
-
-cdef dispatched _add_moments(
-    const double* x, const double* origin, double w, Py_ssize_t d, double* sums, double* squares
-) noexcept nogil:
-    cdef Py_ssize_t t
-    for t in range(d):
-        sums[t] += w * (x[t] - origin[t])
-        squares[t] += term(x[t], origin[t], w)
-    return 0
-
-
-def column_moments(const double[:, ::1] X, const double[::1] weights, const double[::1] origin):
-    """The weighted sums of x − origin and of its square."""
-    cdef Py_ssize_t i, d = X.shape[1]
-    moments = np.zeros((2, d))
-    cdef double[:, ::1] out = moments
-    with nogil:
-        for i in range(X.shape[0]):
-            _add_moments(&X[i, 0], &origin[0], weights[i], d, &out[0, 0], &out[1, 0])
-    return moments
 
 
 cdef dispatched _pull(

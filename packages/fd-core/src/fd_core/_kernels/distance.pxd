@@ -82,6 +82,16 @@ cdef inline void four_distances(
         out[j] = totals[j]
 
 
+cdef inline void all_distances(
+    const double* x, const double* c, const double* m, Py_ssize_t k, Py_ssize_t d, double* out
+) noexcept nogil:
+    cdef Py_ssize_t group, j
+    for group in range(k >> 2):
+        four_distances(x, c + 4 * group * d, m, d, out + 4 * group)
+    for j in range(k & ~3, k):
+        out[j] = squared_distance(x, c + j * d, m, d)
+
+
 cdef inline void add_difference(
     double* total, double weight, const double* x, const double* c, Py_ssize_t d
 ) noexcept nogil:

@@ -69,26 +69,86 @@ def column_extremes(const double[:, ::1] X, const Py_ssize_t[::1] rows, double[:
 
 
 cdef dispatched _column_moments(
-    const double* X, Py_ssize_t n, Py_ssize_t p, const double* origin, double* mean, double* squares
+    const double* X, Py_ssize_t n, Py_ssize_t p, const double* weights, double mass,
+    const double* origin, double* mean, double* variance,
 ) noexcept nogil:
-    cdef double gap
+    cdef double gap, weight
     cdef Py_ssize_t i, j
     for i in range(n):
+        weight = weights[i]
         for j in range(p):
-            mean[j] += X[i * p + j] - origin[j]
+            mean[j] += weight * (X[i * p + j] - origin[j])
     for j in range(p):
-        mean[j] /= n
+        mean[j] /= mass
     for i in range(n):
+        weight = weights[i]
         for j in range(p):
             gap = (X[i * p + j] - origin[j]) - mean[j]
-            squares[j] += gap * gap
+            variance[j] += weight * (gap * gap)
+    for j in range(p):
+        variance[j] /= mass
     return 0
 
 
-def column_moments(const double[:, ::1] X, const double[::1] origin, double[:, ::1] zeros):
-    """zeros = the pointwise mean of X − origin, and the sum of squares about it."""
+def column_moments(
+    const double[:, ::1] X, const double[::1] weights, double mass, const double[::1] origin,
+    double[:, ::1] zeros,
+):
+    """zeros = the pointwise mean of X − origin, and the variance. `mass` is the weights' sum."""
     with nogil:
-        _column_moments(&X[0, 0], X.shape[0], X.shape[1], &origin[0], &zeros[0, 0], &zeros[1, 0])
+        _column_moments(
+            &X[0, 0], X.shape[0], X.shape[1], &weights[0], mass, &origin[0], &zeros[0, 0],
+            &zeros[1, 0],
+        )
+
+
+cdef dispatched _subtract(
+    const double* X, Py_ssize_t n, Py_ssize_t p, const double* origin, double* gaps, double* sums
+) noexcept nogil:
+    cdef Py_ssize_t i, j
+    for i in range(n):
+        for j in range(p):
+            gaps[i * p + j] = X[i * p + j] - origin[j]
+            sums[j] += gaps[i * p + j]
+    return 0
+
+
+def subtract(
+    const double[:, ::1] X, const double[::1] origin, double[:, ::1] gaps, double[::1] sums
+):
+    """gaps = X − origin, whose column sums are added to `sums`."""
+    with nogil:
+        _subtract(&X[0, 0], X.shape[0], X.shape[1], &origin[0], &gaps[0, 0], &sums[0])
+
+
+cdef dispatched _along_axes(
+    const double* X, Py_ssize_t n, Py_ssize_t p, const double* mean, const double* axes,
+    Py_ssize_t n_axes, double* centred, double* scores, double* pull,
+) noexcept nogil:
+    cdef Py_ssize_t i, j, k
+    cdef double score
+    for i in range(n):
+        for j in range(p):
+            centred[j] = X[i * p + j] - mean[j]
+        for k in range(n_axes):
+            score = scores[i * n_axes + k] = _dot(centred, axes + k * p, p)
+            if pull:
+                for j in range(p):
+                    pull[k * p + j] += score * centred[j]
+    return 0
+
+
+def along_axes(
+    const double[:, ::1] X, const double[::1] mean, const double[:, ::1] axes,
+    double[::1] scratch, double[:, ::1] scores, double[:, ::1] pull=None,
+):
+    """scores = (X − mean)·axesᵀ; and scoresᵀ·(X − mean) is added to `pull`."""
+    cdef double* total = NULL if pull is None else &pull[0, 0]
+    with nogil:
+        _along_axes(
+            &X[0, 0], X.shape[0], X.shape[1], &mean[0], &axes[0, 0], axes.shape[0], &scratch[0],
+            &scores[0, 0], total,
+        )
 
 
 cdef dispatched _largest_residual(

@@ -3,9 +3,10 @@
 import numpy as np
 
 from libc.math cimport INFINITY, sqrt
+from libc.string cimport memcpy
 
 from fd_core._kernels.dispatch cimport dispatched, larger, smaller
-from fd_core._kernels.distance cimport add_difference, squared_distance
+from fd_core._kernels.distance cimport add_difference, all_distances, squared_distance
 
 # Choices that are equal but for rounding go to the first, whatever the order of the sums.
 cdef double CLEARLY_LESS = 1 - 1e-9
@@ -130,6 +131,50 @@ cdef dispatched _inertia(State* s, double* total) noexcept nogil:
     return 0
 
 
+cdef inline double _chance(State* s, Py_ssize_t i, bint first) noexcept nogil:
+    return s.weights[i] * (1 if first else s.upper[i] * s.upper[i])
+
+
+cdef void _draw(
+    State* s, bint first, const double* ascending, Py_ssize_t count, const Py_ssize_t* order,
+    Py_ssize_t length, double* drawn,
+) noexcept nogil:
+    """Copy the curves at these quantiles of w·(distance to the centres so far)², along `order`."""
+    cdef Py_ssize_t i, trial, at = 0, last = order[0]
+    cdef double total = 0, passed = 0, chance
+    for i in range(s.n):
+        total += _chance(s, i, first)
+    for trial in range(count):
+        while at < length and passed <= ascending[trial] * total:
+            chance = _chance(s, order[at], first)
+            passed += chance
+            last = order[at] if chance > 0 else last
+            at += 1
+        memcpy(drawn + trial * s.d, s.X + last * s.d, s.d * sizeof(double))
+
+
+cdef dispatched _place(
+    State* s, Py_ssize_t j, const double* candidates, Py_ssize_t count, double* squares
+) noexcept nogil:
+    """Seed centre j with the candidate that lowers the inertia most."""
+    cdef Py_ssize_t i, trial, best = 0
+    cdef double inertia, distance, least = INFINITY
+    for i in range(s.n):
+        all_distances(s.X + i * s.d, candidates, s.metric, count, s.d, squares + i * count)
+    for trial in range(count):
+        inertia = 0
+        for i in range(s.n):
+            inertia += s.weights[i] * smaller(s.upper[i] * s.upper[i], squares[i * count + trial])
+        if inertia < least * CLEARLY_LESS:
+            best, least = trial, inertia
+    memcpy(s.centres + j * s.d, candidates + best * s.d, s.d * sizeof(double))
+    for i in range(s.n):
+        distance = s.lower[i * s.k + j] = sqrt(squares[i * count + best])
+        if distance < s.upper[i]:
+            _relabel(s, i, j, distance)
+    return 0
+
+
 cdef class Partition:
     """Curves divided among `centres`, which move in place.
 
@@ -171,46 +216,19 @@ cdef class Partition:
             &by_centre[0, 0], &by_centre[1, 0], &by_centre[2, 0], &upper[0], &lower[0, 0],
         )
 
-    def draw(self, Py_ssize_t placed, const double[::1] ascending, const Py_ssize_t[::1] order):
-        """The curves at these quantiles of w·(distance to the `placed` centres)², along `order`."""
-        cdef State* s = &self.s
-        cdef Py_ssize_t i, at, drawn = 0, last = order[0]
-        cdef double total = 0, passed = 0, chance
-        rows = np.empty(ascending.shape[0], np.intp)
-        cdef Py_ssize_t[::1] out = rows
+    def seed(self, Py_ssize_t j, const double[::1] quantiles, const Py_ssize_t[::1] order):
+        """Seed centre j by greedy k-means++, with a candidate for each ascending quantile."""
+        cdef Py_ssize_t count = quantiles.shape[0], d = self.s.d
+        cdef double[::1] room = np.empty(count * (d + self.s.n))
         with nogil:
-            for i in range(s.n):
-                total += s.weights[i] * (s.upper[i] * s.upper[i] if placed else 1)
-            for at in range(order.shape[0]):
-                i = order[at]
-                chance = s.weights[i] * (s.upper[i] * s.upper[i] if placed else 1)
-                passed += chance
-                last = i if chance > 0 else last
-                while drawn < out.shape[0] and passed > ascending[drawn] * total:
-                    out[drawn] = i
-                    drawn += 1
-            for at in range(drawn, out.shape[0]):
-                out[at] = last
-        return rows
+            _draw(&self.s, j == 0, &quantiles[0], count, &order[0], order.shape[0], &room[0])
+            _place(&self.s, j, &room[0], count, &room[count * d])
 
-    def place(self, Py_ssize_t j, const double[:, ::1] candidates, const double[:, ::1] squares):
-        """Seed centre j with the candidate that lowers the inertia most, given their distances."""
-        cdef State* s = &self.s
-        cdef Py_ssize_t i, trial, best = 0
-        cdef double inertia, distance, least = INFINITY
+    def place(self, Py_ssize_t j, const double[::1] centre):
+        """Seed centre j with this curve."""
+        cdef double[::1] squares = np.empty(self.s.n)
         with nogil:
-            for trial in range(candidates.shape[0]):
-                inertia = 0
-                for i in range(s.n):
-                    inertia += s.weights[i] * smaller(s.upper[i] * s.upper[i], squares[i, trial])
-                if inertia < least * CLEARLY_LESS:
-                    best, least = trial, inertia
-            for i in range(s.d):
-                s.centres[j * s.d + i] = candidates[best, i]
-            for i in range(s.n):
-                distance = s.lower[i * s.k + j] = sqrt(squares[i, best])
-                if distance < s.upper[i]:
-                    _relabel(s, i, j, distance)
+            _place(&self.s, j, &centre[0], 1, &squares[0])
 
     def step(self):
         """One iteration of Lloyd's. Returns the farthest that a centre moved."""

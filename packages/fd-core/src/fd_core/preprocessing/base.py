@@ -16,9 +16,9 @@ from fd_core.estimator import CurveEstimator
 BlockMap = Callable[[FloatArray], FloatArray]
 
 
-def batches(block: FloatArray, least: int = 64) -> Iterator[slice]:
+def batches(block: FloatArray) -> Iterator[slice]:
     """Runs of rows whose temporary copies stay in the cache. BLAS brings its own threads."""
-    step = max(least, (1 << 17) // block[0].size)
+    step = max(64, (1 << 17) // block[0].size)
     return (slice(start, start + step) for start in range(0, len(block), step))
 
 

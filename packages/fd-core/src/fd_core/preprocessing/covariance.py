@@ -1,110 +1,113 @@
 """The leading eigenvectors of the curves' covariance, by the cheapest route for their shape."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.sparse.linalg import LinearOperator, eigsh
 
 from fd_core.arrays import FloatArray
 from fd_core.curves import Curves
 from fd_core.moments import PointwiseMoments
-from fd_core.preprocessing.base import batches
+from fd_core.parallel import one_blas_thread
+from fd_core.preprocessing.products import Scatter, scatter_times
 
 # The largest side of a matrix that is formed without first trying iterations. Out of memory it
 # is smaller, since every block returns such a matrix.
 _DIRECT_IN_MEMORY = 1024
 _DIRECT_IN_BLOCKS = 256
+_FIRST_TRY = 8
 
 
 @dataclass(frozen=True)
-class Centring:
-    """Turns curves into centred vectors whose dot product is the grid's weighted one."""
+class PrincipalAxes:
+    """The falling `variances` of (x − mean)·root_weights along the rows of `axes`."""
 
     mean: FloatArray
     root_weights: FloatArray
     total_variance: float
-
-    @classmethod
-    def of(cls, curves: Curves) -> Self:
-        moments = PointwiseMoments.join(curves.map(_moments))
-        weights = np.tile(curves.grid.weights, curves.n_channels)
-        total = float(moments.variance @ weights) * curves.n_curves / (curves.n_curves - 1)
-        return cls(moments.mean, np.sqrt(weights), total)
-
-    def __call__(self, block: FloatArray) -> FloatArray:
-        vectors = block.reshape(len(block), -1) - self.mean
-        vectors *= self.root_weights
-        return vectors
-
-    def _centred(self, block: FloatArray, least: int = 64) -> Iterator[FloatArray]:
-        """Batches less the mean. Weights are cheaper on the small side of a product."""
-        rows = block.reshape(len(block), -1)
-        return (rows[batch] - self.mean for batch in batches(block, least))
-
-    def project(self, axes: FloatArray, block: FloatArray) -> FloatArray:
-        """The coordinates of each curve along the rows of `axes`."""
-        weighted = (axes * self.root_weights).T.copy()
-        return np.concatenate([vectors @ weighted for vectors in self._centred(block)])
-
-    def scatter(self, block: FloatArray) -> FloatArray:
-        total = sum(vectors.T @ vectors for vectors in self._centred(block, least=1024))
-        return np.asarray(total * np.outer(self.root_weights, self.root_weights))
-
-    def scatter_times(self, axis: FloatArray, block: FloatArray) -> FloatArray:
-        weighted = axis * self.root_weights
-        total = sum(vectors @ weighted @ vectors for vectors in self._centred(block))
-        return np.asarray(total * self.root_weights)
+    variances: FloatArray
+    axes: FloatArray
 
 
-def _moments(block: FloatArray) -> PointwiseMoments:
-    return PointwiseMoments.of(block.reshape(len(block), -1))
+@dataclass(frozen=True)
+class _Wanted:
+    """A number of axes or, if that is 0, enough of them for a share of the variance."""
+
+    count: int
+    share: float
+
+    def among(self, variances: FloatArray, total: float) -> int:
+        """How many; more than these leading `variances` if they do not suffice."""
+        return self.count or int(np.searchsorted(variances.cumsum(), self.share * total)) + 1
 
 
-def principal_axes(
-    curves: Curves, centring: Centring, needed: Callable[[FloatArray], int]
-) -> tuple[FloatArray, FloatArray]:
-    """The leading variances, falling, and their unit axes as rows.
-
-    `needed` says from some leading variances how many are wanted, which may be more than those.
-    """
-    n, width = curves.n_curves, len(centring.mean)
-    side = min(n, width)
-    count = needed(np.zeros(0))
-    if not centring.total_variance:
-        return np.zeros(count), np.eye(count, width)
-    if side > (_DIRECT_IN_MEMORY if curves.in_memory else _DIRECT_IN_BLOCKS):
-        count = max(count, 8)
-        while count <= side // 8:
-            variances, axes = _by_lanczos(curves, centring, count)
-            if (enough := needed(variances)) <= count:
-                return variances[:enough], _signed(axes[:, :enough])
-            count *= 4
-    if width <= n:
-        first, *others = curves.map(centring.scatter)
-        squares, axes = np.linalg.eigh(sum(others, first))
+def principal_axes(curves: Curves, count: int, share: float) -> PrincipalAxes:
+    """The `count` leading axes or, if that is 0, those that explain this `share`."""
+    n, wanted = curves.n_curves, _Wanted(count, share)
+    root = np.sqrt(np.tile(curves.grid.weights, curves.n_channels))
+    side = min(n, len(root))
+    large = side > (_DIRECT_IN_MEMORY if curves.in_memory else _DIRECT_IN_BLOCKS)
+    if large or n < len(root):
+        moments = PointwiseMoments.join(curves.map(PointwiseMoments.of))
+        mean, total = moments.mean, float((moments.variance * root**2).sum()) * n / (n - 1)
+        if not total:
+            least = count or 1
+            return PrincipalAxes(mean, root, 0, np.zeros(least), np.eye(least, len(root)))
+        for tried in _growing(max(count, _FIRST_TRY), side // 8 if large else 0):
+            variances, axes = _by_lanczos(curves, mean, root, total, tried)
+            if (enough := wanted.among(variances, total)) <= tried:
+                enough_axes = _signed(axes[:, :enough])
+                return PrincipalAxes(mean, root, total, variances[:enough], enough_axes)
+    if n < len(root):
+        vectors = curves.whole().reshape(n, -1) - mean
+        vectors *= root
+        variances, mixes = _leading(vectors @ vectors.T / (n - 1), wanted)
+        axes = np.linalg.qr((mixes.T @ vectors).T)[0]
     else:
-        vectors = centring(curves.whole())
-        squares, axes = np.linalg.eigh(vectors @ vectors.T)
-    variances = squares[::-1].clip(0) / (n - 1)
-    count = min(needed(variances), side)
-    axes = axes[:, ::-1][:, :count]
-    return variances[:count], _signed(axes if width <= n else np.linalg.qr(vectors.T @ axes)[0])
+        scatter = Scatter.join(curves.map(Scatter.of))
+        covariance = scatter.products * np.outer(root, root / (n - 1))
+        mean, total = scatter.mean, float(covariance.trace())
+        variances, axes = _leading(covariance, wanted)
+    return PrincipalAxes(mean, root, total, variances, _signed(axes))
 
 
-def _by_lanczos(curves: Curves, centring: Centring, count: int) -> tuple[FloatArray, FloatArray]:
+def _growing(count: int, most: int) -> Iterator[int]:
+    while count <= most:
+        yield count
+        count *= 4
+
+
+def _leading(matrix: FloatArray, wanted: _Wanted) -> tuple[FloatArray, FloatArray]:
+    """The wanted eigenvalues of a covariance, falling, and their vectors as columns."""
+    side, total = len(matrix), float(matrix.trace())
+    few = wanted.count or _FIRST_TRY
+    values = vectors = np.empty(0)
+    if 8 * few <= side:  # a few vectors take half the time of all
+        with one_blas_thread:
+            values, vectors = eigh(matrix, subset_by_index=(side - few, side - 1))
+    if wanted.among(values[::-1], total) > len(values):
+        values, vectors = np.linalg.eigh(matrix)
+    variances = values[::-1].clip(0)
+    enough = wanted.among(variances, total)
+    return variances[:enough], vectors[:, ::-1][:, :enough]
+
+
+def _by_lanczos(
+    curves: Curves, mean: FloatArray, root: FloatArray, total: float, count: int
+) -> tuple[FloatArray, FloatArray]:
     """Each step is one pass over the blocks, until the result is exact but for rounding."""
-    width, total = len(centring.mean), centring.total_variance
 
     def times(axis: FloatArray) -> FloatArray:
-        parts = curves.map(partial(centring.scatter_times, axis.ravel()))
+        parts = curves.map(partial(scatter_times, mean, axis.ravel() * root))
         # As shares of the total, since ARPACK's test of convergence has an absolute floor.
-        return sum(parts[1:], parts[0]) / ((curves.n_curves - 1) * total)
+        return sum(parts[1:], parts[0]) * root / ((curves.n_curves - 1) * total)
 
-    start = np.random.default_rng(0).standard_normal(width)
-    shares, axes = eigsh(LinearOperator((width, width), times, dtype=float), count, v0=start)
+    start = np.random.default_rng(0).standard_normal(len(root))
+    with one_blas_thread:
+        shares, axes = eigsh(LinearOperator(2 * root.shape, times, dtype=float), count, v0=start)
     falling = np.argsort(-shares)
     return shares[falling].clip(0) * total, axes[:, falling]
 

@@ -10,11 +10,12 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import as_curves
+from fd_core.curves import Curves, as_curves
 from fd_core.estimator import CurveEstimator
 from fd_core.parameters import check_count, check_number
 from fd_core.preprocessing.base import layout_of
-from fd_core.preprocessing.covariance import Centring, principal_axes
+from fd_core.preprocessing.covariance import principal_axes
+from fd_core.preprocessing.products import project
 
 
 class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
@@ -51,6 +52,15 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Find the components of `X`, of shape (n_obs, n_points[, n_channels])."""
+        self._fit(X)
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: object = None) -> FloatArray:
+        """Find the components of `X`, and return its scores."""
+        scores: FloatArray = self._fit(X).map_rows(self._project)
+        return scores
+
+    def _fit(self, X: ArrayLike) -> Curves:
         count, share = 0, 0.0
         if isinstance(self.n_components, Integral):
             count = check_count("n_components", self.n_components)
@@ -63,20 +73,15 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
                 f"n_components={count} needs at least {count} values a curve; "
                 f"got n_features={curves.n_points}."
             )
-        centring = Centring.of(curves)
-        total = centring.total_variance
-
-        def needed(variances: FloatArray) -> int:
-            return count or int(np.searchsorted(variances.cumsum(), share * total)) + 1
-
-        self.explained_variance_, axes = principal_axes(curves, centring, needed)
-        self.explained_variance_ratio_ = self.explained_variance_ / (total or 1)
-        self.n_components_ = self._n_features_out = len(axes)
+        found = principal_axes(curves, count, share)
+        self.explained_variance_ = found.variances
+        self.explained_variance_ratio_ = found.variances / (found.total_variance or 1)
+        self.n_components_ = self._n_features_out = len(found.axes)
         as_given = layout_of(curves)
-        self.mean_ = as_given(centring.mean.reshape(shape))[0]
-        self.components_ = as_given((axes / centring.root_weights).reshape(shape))
-        self._project = partial(centring.project, axes)
-        return self
+        self.mean_ = as_given(found.mean.reshape(shape))[0]
+        self.components_ = as_given((found.axes / found.root_weights).reshape(shape))
+        self._project = partial(project, found.mean, found.axes * found.root_weights)
+        return curves
 
     def transform(self, X: ArrayLike) -> FloatArray:
         """The scores, of shape (n_obs, n_components_)."""
