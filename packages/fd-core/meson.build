@@ -24,6 +24,7 @@ cython_args = [
 ]
 
 kernels = [
+  'bends',
   'centres',
   'mixture',
   'moments',

@@ -116,3 +116,17 @@ def test_one_start_finds_eight_separate_groups_among_many_curves():
     for seed in range(20):
         labels = FunctionalKMeans(8, n_init=1, random_state=seed).fit_predict(X)
         assert adjusted_rand_score(labels, y) > 0.95
+
+
+@pytest.mark.parametrize("far", [0, 1e9])
+def test_long_curves_get_the_same_clusters_in_their_own_span(far, monkeypatch):
+    X, t = overlapping(60, 400), np.linspace(1, 2, 400) ** 3
+    X[0] += far
+    X[1] = X[2]
+    model = FunctionalKMeans(7, argvals=t, random_state=0)
+    weights = np.arange(60) % 4
+    weights[0] = 1
+    labels, inertia = model.fit(X, sample_weight=weights).labels_, model.inertia_
+    monkeypatch.setattr("fd_cluster.starts._SPAN_PAYS", 0)
+    assert_array_equal(model.fit(X, sample_weight=weights).labels_, labels)
+    assert model.inertia_ == pytest.approx(inertia)

@@ -5,7 +5,7 @@ import time
 
 import joblib
 import pytest
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from fd_core import parallel
 
@@ -66,3 +66,17 @@ def test_an_error_or_ctrl_c_stops_every_thread(monkeypatch, stop, error):
     finally:
         signal.signal(signal.SIGINT, handler)
     assert len(done) < 500
+
+
+def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
+    def counts():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    parallel.thread_count()
+    with threadpool_limits(2, "blas"):
+        before = counts()
+        with parallel.one_blas_thread:
+            with parallel.one_blas_thread:
+                pass
+            assert counts() == {1}
+        assert counts() == before

@@ -177,3 +177,26 @@ def test_small_degenerate_samples_get_finite_scores_and_a_place(seed):
     why = detector.explain(np.concatenate([X, X[:1] - 1e65]))
     assert np.isfinite([why.outlyingness, why.typical]).all()
     np.testing.assert_array_equal(why.outlyingness[:-1], -detector.training_.score)
+
+
+def switched(n, p, seed):
+    """Long noisy days. A machine runs from one exact second to another, but not at weekends."""
+    rng, t = np.random.default_rng(seed), np.linspace(0, 1, p)
+    running = (np.arange(n)[:, None] % 7 < 5) & (t > 1 / 3) & (t < 3 / 4)
+    X = rng.normal(5, 0.3, (n, 1)) * running + rng.normal(0, 0.05, (n, p)) * (1 + 3 * running)
+    return np.where(t < 0.13, 0, X + 1)
+
+
+@pytest.mark.parametrize("p", [500, 1440, 9000])
+def test_small_faults_show_on_long_curves_that_share_sharp_steps(p):
+    X, at = switched(140, p, seed=p), p // 5
+    X[0, at] += 0.8
+    X[1, at : at + 60] += np.random.default_rng(0).normal(0, 0.2, 60)
+    X[2, at : at + 30] = np.linspace(X[2, at], X[2, at + 29], 30)
+    X[5, at : at + 12] = X[5, at]
+    why = AutoDetector().fit(X).explain(X)
+    odd = [0, 1, 2, 5]
+    assert why.kind[odd].tolist() == ["spike", "rough", "stuck", "stuck"]
+    assert (why.outlyingness[odd] > 1).all()
+    assert (np.abs(why.column[odd] - at - 29) < 30).all()
+    assert (np.delete(why.outlyingness, odd) > 1).sum() <= 2

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from scipy.spatial.distance import cdist
 
-from fd_core import neighbours
+from fd_core import bends, neighbours
 
 
 @pytest.fixture(params=[1, 2, 3, 7, 33, 100])
@@ -54,7 +55,7 @@ def test_texture_codes_are_shares_above_quantiles():
 
 def test_a_straight_line_has_no_bend_on_an_uneven_grid():
     points = np.array([0.0, 1, 3, 7, 8])
-    np.testing.assert_allclose(neighbours.bends(3 * points[None] + 1, points, 1), 0, atol=1e-12)
+    np.testing.assert_allclose(bends.Bends.on(points)(3 * points[None] + 1), 0, atol=1e-12)
 
 
 def test_contrasts_tell_level_amplitude_and_timing_apart():
@@ -70,22 +71,46 @@ def test_contrasts_tell_level_amplitude_and_timing_apart():
 
 def test_a_run_of_repeats_bridges_a_step_if_that_pays():
     X = np.array([[1.0, 1, 1, 2, 2, 2, 3], [1, 1, 2, 3, 4, 4, 4]])
-    found = neighbours.scan_repeats(X, np.full(6, 3.0), 0, 2)
+    found = bends.scan_repeats(X, np.full(6, 3.0), 0, 2)
     np.testing.assert_array_equal(found, [[10, 0, 4], [6, 4, 5]])
 
 
-def test_the_scan_finds_the_best_run_of_all():
+def naive_usual(bend, width):
+    """Of each anchor's bends: the mean, the smoothed size and the logarithm in each cell."""
+    cells = np.arange(width, bend.shape[1], width)
+    mean, size, log = (
+        np.transpose([part.mean(axis=1) for part in np.split(values, cells, axis=1)])
+        for values in (bend, np.abs(bend), np.log(np.abs(bend) + 0.1))
+    )
+    for _ in range(2):
+        size = uniform_filter1d(size, 3, mode="nearest")
+    return mean, size, log
+
+
+def naive_best_run(steps):
+    totals = np.append(0, steps.cumsum())
+    sums = np.triu(totals[1:] - totals[:-1, None])
+    return (sums.max(), *np.unravel_index(sums.argmax(), sums.shape)) if sums.max() else (0, 0, 0)
+
+
+@pytest.mark.parametrize(("size", "width"), [(15, 1), (16, 1), (512, 1), (515, 8), (2100, 16)])
+def test_the_scan_finds_the_best_run_of_all(size, width):
     rng = np.random.default_rng(0)
-    bend = rng.normal(0, 2, (20, 15)).astype(np.float32)
-    usual = rng.uniform(0.5, 1.5, (20, 3, 15)).astype(np.float32)
-    scan = neighbours.scan_bends(bend, usual, 0.1, 3, (1.5, 0.5))
-    size = np.abs(bend - usual[:, 0]) / usual[:, 1]
-    np.testing.assert_allclose(scan.spike, size.max(axis=1), rtol=1e-6)
-    np.testing.assert_array_equal(scan.spike_at, size.argmax(axis=1))
-    rough, smooth = size.clip(max=3) - 1.5, usual[:, 2] - np.log(np.abs(bend) + 0.1) - 0.5
+    X, anchors = rng.normal(0, 2, (6, size + 2)), rng.normal(size=(70, size + 2))
+    anchors[:9, 7] += 50
+    near, of = rng.integers(70, size=(6, 3)), bends.Bends.on(np.arange(size + 2.0))
+    scan = bends.UsualBends(of, anchors, np.arange(70), 0.1, 0.2).scan(X, near, 3, (1.5, 0.5))
+
+    tables = naive_usual(of(anchors), width)
+    mean, usual, log = (table[near].mean(axis=1) for table in tables)
+    shared, cell = 0, np.arange(size) // width
+    if width > 1:
+        excess = (np.abs(of(anchors)) - 4 * tables[1][:, cell]).clip(0)
+        shared, log = np.sort(excess, axis=0)[:-1].mean(axis=0), minimum_filter1d(log, 3)
+    times = np.abs(of(X) - mean[:, cell]) / (usual[:, cell] + shared + 0.2)
+    np.testing.assert_allclose(scan.spike, times.max(axis=1), rtol=1e-5)
+    np.testing.assert_array_equal(scan.spike_at, times.argmax(axis=1))
+    rough, smooth = times.clip(max=3) - 1.5, log[:, cell] - np.log(np.abs(of(X)) + 0.1) - 0.5
     for steps, found in (rough, scan[2:5]), (smooth, scan[5:]):
-        best = [
-            max((row[a : b + 1].sum(), a, b) for b in range(15) for a in range(b + 1))
-            for row in steps
-        ]
-        np.testing.assert_allclose(np.transpose(found), best, rtol=1e-5)
+        best = [naive_best_run(row.astype(float)) for row in steps]
+        np.testing.assert_allclose(np.transpose(found), best, rtol=1e-4)

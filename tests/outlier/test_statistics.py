@@ -27,10 +27,11 @@ def test_statistics_match_naive_versions(method, sample):
             assert_allclose(found[name], expected, atol=1e-9)
 
 
+@pytest.mark.parametrize("decimals", [0, 1, 9])
 @pytest.mark.parametrize("n", [127, 128, 129, 300])
-def test_shape_similarity_across_the_blocks_of_its_running_count(n):
-    Y = np.random.default_rng(n).normal(size=(n, 4)).round(1)
-    X = np.vstack([Y[:20], Y[:20] + 0.1, [[9, -9, 9, -9]]])
+def test_shape_similarity_across_the_blocks_of_its_running_count(n, decimals):
+    Y, new = np.random.default_rng(n).normal(size=(2, n, 4)).round(decimals)
+    X = np.vstack([new, Y[:20], Y[:20] + 0.1, [[9, -9, 9, -9]]])
     assert_allclose(create("tvdmss").fit(Y).statistics(X)["mss"], naive.mss(X, Y), atol=1e-12)
 
 

@@ -5,7 +5,7 @@ What is computed along a curve is the same to the bit, whatever other curves com
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class PointwiseMoments:
         """Of the rows of `X`, or of a block's curves with their channels end to end."""
         X = X.reshape(len(X), -1)
 
-        def moments(rows: slice) -> Self:
+        def moments(rows: slice) -> Any:
             own = np.ones(rows.stop - rows.start) if weights is None else weights[rows]
             # Measured from one of the curves, an offset costs no digits and a constant no variance.
             origin, mass = X[rows.start + own.argmax()].copy(), float(own.sum())

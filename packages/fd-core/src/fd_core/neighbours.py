@@ -61,6 +61,8 @@ class Cells:
 
     def means(self, X: FloatArray, origin: float = 0.0) -> FloatArray:
         """The weighted mean of ``X - origin`` in each cell."""
+        if len(self.weights) == X.shape[1]:
+            return X - origin
         out = np.empty((len(X), len(self.weights)))
         kernel.cell_means(X, self._within, self.edges, origin, out)
         return out
@@ -77,7 +79,8 @@ class Columns:
     """
 
     def __init__(self, table: FloatArray) -> None:
-        self._table, self._width = _padded(table, 1, _STRIP), table.shape[1]
+        strips = _padded(table, 1, _STRIP).reshape(len(table), -1, _STRIP).swapaxes(0, 1)
+        self._strips, self._width = np.ascontiguousarray(strips), table.shape[1]
 
     def products(self, X: FloatArray) -> FloatArray:
         return self._against(X, gaps=False)
@@ -86,8 +89,8 @@ class Columns:
         return self._against(X, gaps=True)
 
     def _against(self, X: FloatArray, gaps: bool) -> FloatArray:
-        out = np.empty((len(X), self._table.shape[1]))
-        kernel.against_columns(np.ascontiguousarray(X), self._table, gaps, out)
+        out = np.empty((len(X), _STRIP * len(self._strips)))
+        kernel.against_columns(np.ascontiguousarray(X), self._strips, gaps, out)
         return out[:, : self._width]
 
 
@@ -96,10 +99,11 @@ class CodeBook:
 
     def __init__(self, codes: Codes) -> None:
         self._codes, self._count = _padded(codes, 4, 1), len(codes)
+        self._lengths = np.square(self._codes, dtype=np.float64).sum(axis=1)
 
     def squared_distances(self, X: Codes) -> FloatArray:
         out = np.empty((len(X), len(self._codes)))
-        kernel.code_distances(X, self._codes, out)
+        kernel.code_distances(X, self._codes, self._lengths, out)
         return out[:, : self._count]
 
 
@@ -111,16 +115,32 @@ def nearest(squares: FloatArray, count: int, skip: IntArray) -> tuple[IntArray, 
     >>> nearest(np.array([[9.0, 0, 25, 4]]), 2, skip=np.array([1]))
     (array([[3, 0]]), array([[2., 3.]]))
     """
-    index, distance = np.empty((len(squares), count), np.intp), np.empty((len(squares), count))
+    shape = len(squares), count + 1
+    index, distance = np.empty(shape, np.intp), np.empty(shape)
     kernel.nearest(squares, skip, index, distance)
-    return index, distance
+    return index[:, :count].copy(), distance[:, :count]
+
+
+def mean_between(
+    squares: FloatArray, low: FloatArray, high: FloatArray, values: FloatArray
+) -> FloatArray:
+    """For each row, the mean of `values` over the columns that lie from its `low` to its `high`.
+
+    Examples
+    --------
+    >>> squares, values = np.array([[0.0, 1, 2, 3]]), np.array([5.0, 6, 8, 9])
+    >>> mean_between(squares, np.array([1.0]), np.array([2.0]), values)
+    array([7.])
+    """
+    out = np.empty(len(squares))
+    kernel.mean_between(squares, low, high, values, out)
+    return out
 
 
 def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
     """``table[rows].mean(axis=1)``, without the copy."""
     out = np.empty((len(rows), *table.shape[1:]), np.float32)
-    if out.size:  # curves of two points have no bends
-        kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
+    kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
     return out
 
 
@@ -178,19 +198,6 @@ class Texture:
         return out
 
 
-def bends(X: FloatArray, points: FloatArray, unit: float) -> Singles:
-    """How far each inner point lies above the line through its two neighbours, in `unit`.
-
-    Examples
-    --------
-    >>> bends(np.array([[0.0, 1, 4, 6]]), np.array([0.0, 1, 4, 5]), 1.0)
-    array([[ 0.  , -0.75]], dtype=float32)
-    """
-    out = np.empty((len(X), max(len(points) - 2, 0)), np.float32)
-    kernel.bends(X, (points[2:] - points[1:-1]) / (points[2:] - points[:-2]), unit, out)
-    return out
-
-
 class Contrasts(NamedTuple):
     """How each curve differs from its typical curve.
 
@@ -216,54 +223,3 @@ def contrasts(X: FloatArray, typical: Singles, weights: FloatArray, lag: int) ->
     out = np.empty((len(Contrasts._fields), len(X)))
     kernel.contrasts(X, typical, weights, lag, out)
     return Contrasts(*out)
-
-
-class BendScan(NamedTuple):
-    """The oddest bend, and the summed evidence and the ends of the roughest and smoothest runs."""
-
-    spike: FloatArray
-    spike_at: FloatArray
-    rough: FloatArray
-    rough_first: FloatArray
-    rough_last: FloatArray
-    smooth: FloatArray
-    smooth_first: FloatArray
-    smooth_last: FloatArray
-
-
-def scan_bends(
-    bend: Singles, usual: Singles, floor: float, cap: float, drifts: tuple[float, float]
-) -> BendScan:
-    """Scan each curve's bends against what is usual for it.
-
-    Parameters
-    ----------
-    bend : ndarray of shape (n_curves, n_bends)
-    usual : ndarray of shape (n_curves, 3, n_bends)
-        The expected bend, its expected size, and the expected ``log(abs(bend) + floor)``.
-    floor : float
-    cap : float
-        The most that one bend counts towards a rough run, in expected sizes.
-    drifts : pair of float
-        What a bend must exceed to add to a rough run, and to a smooth one.
-    """
-    out = np.empty((len(BendScan._fields), len(bend)))
-    kernel.scan_bends(bend, usual, floor, cap, *drifts, out)
-    return BendScan(*out)
-
-
-def scan_repeats(
-    X: FloatArray, surprise: FloatArray, tolerance: float, penalty: float
-) -> FloatArray:
-    """Each curve's most surprising run of repeated values: its sum, its first and its last step.
-
-    A step within `tolerance` adds its `surprise`, and any other takes `penalty` away.
-
-    Examples
-    --------
-    >>> scan_repeats(np.array([[1.0, 2, 2, 2, 5]]), np.full(4, 3.0), 0, 2)
-    array([[6., 1., 2.]])
-    """
-    out = np.empty((len(X), 3))
-    kernel.scan_repeats(X, surprise, tolerance, penalty, out)
-    return out

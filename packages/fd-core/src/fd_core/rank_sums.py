@@ -16,6 +16,7 @@ _TERMS: dict[str, tuple[int, Callable[[int], int]]] = {
     "mei": (kernels.EPIGRAPH, lambda n: n),
     "fm": (kernels.FRAIMAN_MUNIZ, lambda n: 2 * n),
     "tvd": (kernels.TOTAL_VARIATION, lambda n: 4 * n * n),
+    "equal": (kernels.EQUAL, lambda n: n),
     "rank": (kernels.RANK, lambda n: 2 * n),
     "squared_rank": (kernels.SQUARED_RANK, lambda n: 4 * n * n),
 }
@@ -25,7 +26,8 @@ _TERMS: dict[str, tuple[int, Callable[[int], int]]] = {
 class RankMean:
     """A statistic to be summed: one of `_TERMS`, and the weight of each grid point.
 
-    "rank" is the mid-rank's distance from the middle as a share of n, between −½ and ½.
+    "rank" is the mid-rank's distance from the middle as a share of n, between −½ and ½, and
+    "equal" the share of reference values that equal the curve's.
     """
 
     name: str

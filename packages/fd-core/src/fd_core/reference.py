@@ -39,6 +39,14 @@ class Assessment:
         """Higher for more ordinary curves."""
         return -self.largest if self.own_score is None else self.own_score
 
+    def take(self, rows: IntArray) -> Self:
+        """That of the curves at `rows`."""
+        return type(self)(
+            {kind: values[rows] for kind, values in self.kinds.items()},
+            {key: values[rows] for key, values in self.statistics.items()},
+            None if self.own_score is None else self.own_score[rows],
+        )
+
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """The assessment of consecutive blocks of curves."""

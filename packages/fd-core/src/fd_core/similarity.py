@@ -29,7 +29,7 @@ class ShapeSimilarity:
 
     def __init__(self, X: FloatArray, means: Sequence[RankMean] = ()) -> None:
         self._link(X, means)
-        self.own = self._index(X, is_reference=True)
+        self.own = self._index(X, None)
 
     def _link(self, X: FloatArray, means: Sequence[RankMean]) -> None:
         n = len(X)
@@ -38,7 +38,7 @@ class ShapeSimilarity:
         def keep(points: slice, below: Counts, _: Counts) -> None:
             own_below[points] = below
 
-        self.ranks = FrozenRanks(X, means, keep)
+        self.ranks = FrozenRanks(X, [*means, RankMean("equal", np.ones(X.shape[1]))], keep)
         columns = self.ranks.columns
         self.flat = FlatPoints.of_sorted(columns)
         self._points = np.flatnonzero(self.flat.varying)
@@ -60,17 +60,18 @@ class ShapeSimilarity:
 
         map_ranges(link, n_steps, _LINK_COST * n)
 
-    def __call__(self, X: FloatArray) -> FloatArray:
-        """The index of any curves: near 1 for those that move as the reference does."""
-        return self._index(X, is_reference=False)
+    def __call__(self, X: FloatArray) -> tuple[FloatArray, dict[str, FloatArray]]:
+        """The index of any curves, near 1 if they move as the reference does; and their `means`."""
+        means = self.ranks.means(X)
+        return self._index(X, means["equal"]), means
 
-    def _index(self, X: FloatArray, *, is_reference: bool) -> FloatArray:
+    def _index(self, X: FloatArray, equal: FloatArray | None) -> FloatArray:
         n_steps = len(self._partners)
         if not n_steps:
             return np.ones(len(X))
 
         def batch(rows: slice) -> FloatArray:
-            curves = X[rows]
+            curves, shared = X[rows], None if equal is None else equal[rows]
             height = tile_height(len(curves), n_steps)
             values, sums = np.empty((height + 1, len(curves))), np.zeros((3, len(curves)))
             for start in range(0, n_steps, height):
@@ -78,7 +79,7 @@ class ShapeSimilarity:
                 tile = values[: len(points)]
                 load_tile(curves, points, tile)
                 tables = self._partners[steps], self._coarse[steps], self._fine[steps]
-                add_steps(self.ranks.columns, points, *tables, tile, is_reference, sums)
+                add_steps(self.ranks.columns, points, *tables, tile, shared, sums)
             weighted, lengths, plain = sums
             # A flat curve has no step longer than another.
             return np.divide(weighted, lengths, out=plain / n_steps, where=lengths > 0)

@@ -31,7 +31,8 @@ class TVDMSS(RankReference):
         return Assessment(kinds, {"tvd": tvd, "mss": mss})
 
     def assess(self, X: FloatArray) -> Assessment:
-        return self._assessment(X, self.ranks.means(X)["tvd"], self.similarity(X))
+        mss, means = self.similarity(X)
+        return self._assessment(X, means["tvd"], mss)
 
 
 class TVDMSSDetector(BaseDetector):

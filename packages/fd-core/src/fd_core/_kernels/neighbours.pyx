@@ -4,13 +4,42 @@ Every loop handles one curve at a time in a fixed order. A BLAS product would ro
 from one batch to the next.
 """
 
-from libc.math cimport INFINITY, fabs, logf, sqrt, sqrtf
-from libc.stdint cimport int16_t, int32_t
+import numpy as np
 
-from fd_core._kernels.dispatch cimport LANES, dispatched, larger, smaller
+from cython cimport view
+from libc.math cimport INFINITY, sqrt, sqrtf
+from libc.stdint cimport int16_t, int32_t
+from libc.string cimport memcpy, memset
+
+from fd_core._kernels.dispatch cimport LANES, dispatched, lane_sum, larger, smaller
 
 cdef enum:
     STRIP = 32  # columns whose running sums stay in registers
+    ROWS = 64  # curves that meet a strip of anchors while it is in the first cache
+    GROUPS = 16
+
+
+cdef dispatched _cell_means(
+    const double* x, const double* weights, const Py_ssize_t* edges, Py_ssize_t cells,
+    double origin, double* out,
+) noexcept nogil:
+    cdef double lanes[LANES]
+    cdef double total
+    cdef Py_ssize_t cell, lane, t
+    for cell in range(cells):
+        t, total = edges[cell], 0
+        if t + 2 * LANES <= edges[cell + 1]:
+            memset(lanes, 0, sizeof(lanes))
+            while t + LANES <= edges[cell + 1]:
+                for lane in range(LANES):
+                    lanes[lane] += weights[t + lane] * (x[t + lane] - origin)
+                t += LANES
+            total = lane_sum(lanes)
+        while t < edges[cell + 1]:
+            total += weights[t] * (x[t] - origin)
+            t += 1
+        out[cell] = total
+    return 0
 
 
 def cell_means(
@@ -20,108 +49,188 @@ def cell_means(
     double origin,
     double[:, ::1] out,
 ):
-    cdef Py_ssize_t i, cell, t
-    cdef double total
+    cdef Py_ssize_t i
     with nogil:
         for i in range(X.shape[0]):
-            for cell in range(out.shape[1]):
-                total = 0
-                for t in range(edges[cell], edges[cell + 1]):
-                    total += weights[t] * (X[i, t] - origin)
-                out[i, cell] = total
+            _cell_means(&X[i, 0], &weights[0], &edges[0], out.shape[1], origin, &out[i, 0])
 
 
-cdef dispatched _against_columns(
-    const double* x, Py_ssize_t size, const double* table, Py_ssize_t width, bint gaps, double* out
+cdef dispatched _against_strip(
+    const double* x, Py_ssize_t size, const double* strip, bint gaps, double* out
 ) noexcept nogil:
-    """Dot products with each column, or squared distances; `width` is a multiple of STRIP."""
+    """Dot products with each column of a strip, or squared distances."""
     cdef double sums[STRIP]
-    cdef const double* row
-    cdef double value, gap
-    cdef Py_ssize_t strip, t, j
-    for strip in range(width // STRIP):
-        for j in range(STRIP):
-            sums[j] = 0
+    cdef double gap
+    cdef Py_ssize_t t, j
+    for j in range(STRIP):
+        sums[j] = 0
+    if gaps:
         for t in range(size):
-            value, row = x[t], table + t * width + strip * STRIP
-            if gaps:
-                for j in range(STRIP):
-                    gap = value - row[j]
-                    sums[j] += gap * gap
-            else:
-                for j in range(STRIP):
-                    sums[j] += value * row[j]
-        for j in range(STRIP):
-            out[strip * STRIP + j] = sums[j]
+            for j in range(STRIP):
+                gap = x[t] - strip[t * STRIP + j]
+                sums[j] += gap * gap
+    else:
+        for t in range(size):
+            for j in range(STRIP):
+                sums[j] += x[t] * strip[t * STRIP + j]
+    for j in range(STRIP):
+        out[j] = sums[j]
     return 0
 
 
 def against_columns(
-    const double[:, ::1] X, const double[:, ::1] table, bint gaps, double[:, ::1] out
+    const double[:, ::1] X, const double[:, :, ::1] strips, bint gaps, double[:, ::1] out
 ):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t group, strip, i, n = X.shape[0]
     with nogil:
-        for i in range(X.shape[0]):
-            _against_columns(&X[i, 0], X.shape[1], &table[0, 0], table.shape[1], gaps, &out[i, 0])
+        for group in range((n + ROWS - 1) // ROWS):
+            for strip in range(strips.shape[0]):
+                for i in range(group * ROWS, min((group + 1) * ROWS, n)):
+                    _against_strip(
+                        &X[i, 0], X.shape[1], &strips[strip, 0, 0], gaps, &out[i, strip * STRIP]
+                    )
+
+
+cdef inline int32_t _own_product(const int16_t* x, Py_ssize_t size) noexcept nogil:
+    cdef int32_t total = 0
+    cdef Py_ssize_t t
+    for t in range(size):
+        total += x[t] * x[t]
+    return total
 
 
 cdef dispatched _code_distances(
-    const int16_t* x, const int16_t* anchors, Py_ssize_t count, Py_ssize_t size, double* out
+    const int16_t* x, const int16_t* y, const int16_t* anchors, const double* lengths,
+    Py_ssize_t count, Py_ssize_t size, double* to_x, double* to_y,
 ) noexcept nogil:
-    # Four anchors at a time share each load of x; `count` is a multiple of four.
-    cdef Py_ssize_t j, t
-    cdef int32_t first, second, third, fourth
-    cdef int16_t gap
+    # Whole numbers lose nothing by expanding the square. Two curves and four anchors at a time
+    # share their loads; `count` is a multiple of four.
+    cdef Py_ssize_t j, t, k
+    cdef int32_t by_x[4]
+    cdef int32_t by_y[4]
     cdef const int16_t* row
+    cdef double own_x = _own_product(x, size), own_y = _own_product(y, size)
     for j in range(count // 4):
         row = anchors + 4 * j * size
-        first = second = third = fourth = 0
+        for k in range(4):
+            by_x[k] = by_y[k] = 0
         for t in range(size):
-            gap = x[t] - row[t]
-            first += gap * gap
-            gap = x[t] - row[size + t]
-            second += gap * gap
-            gap = x[t] - row[2 * size + t]
-            third += gap * gap
-            gap = x[t] - row[3 * size + t]
-            fourth += gap * gap
-        out[4 * j], out[4 * j + 1], out[4 * j + 2], out[4 * j + 3] = first, second, third, fourth
+            for k in range(4):
+                by_x[k] += x[t] * row[k * size + t]
+                by_y[k] += y[t] * row[k * size + t]
+        for k in range(4):
+            to_x[4 * j + k] = own_x + lengths[4 * j + k] - 2.0 * by_x[k]
+            to_y[4 * j + k] = own_y + lengths[4 * j + k] - 2.0 * by_y[k]
     return 0
 
 
-def code_distances(const int16_t[:, ::1] X, const int16_t[:, ::1] anchors, double[:, ::1] out):
-    cdef Py_ssize_t i
+def code_distances(
+    const int16_t[:, ::1] X, const int16_t[:, ::1] anchors, const double[::1] lengths,
+    double[:, ::1] out,
+):
+    """`lengths` are the anchors' sums of squares."""
+    cdef Py_ssize_t pair, i, other, n = X.shape[0]
     with nogil:
-        for i in range(X.shape[0]):
-            _code_distances(&X[i, 0], &anchors[0, 0], anchors.shape[0], X.shape[1], &out[i, 0])
+        for pair in range((n + 1) // 2):
+            i, other = 2 * pair, min(2 * pair + 1, n - 1)
+            _code_distances(
+                &X[i, 0], &X[other, 0], &anchors[0, 0], &lengths[0], anchors.shape[0], X.shape[1],
+                &out[i, 0], &out[other, 0],
+            )
+
+
+cdef inline Py_ssize_t _under(const double* values, Py_ssize_t groups, double x) noexcept nogil:
+    cdef Py_ssize_t group, j, count = 0
+    for group in range(groups):
+        for j in range(GROUPS):
+            count += values[group * GROUPS + j] < x
+    return count
+
+
+cdef dispatched _nearest(
+    double* values, Py_ssize_t size, Py_ssize_t count, Py_ssize_t* places, Py_ssize_t* who,
+    double* best,
+) noexcept nogil:
+    """The `count` least `values`, which are followed by GROUPS infinities and are overwritten.
+
+    Inserting each into a sorted list would mispredict a branch every few values. Instead the minima
+    of interleaved groups give a bound that few pass, and those few are ranked by counting.
+    """
+    cdef double minima[GROUPS]
+    cdef double bound = 0, value
+    cdef Py_ssize_t group, j, rank, kept = 0
+    for j in range(GROUPS):
+        minima[j] = INFINITY
+    for group in range((size + GROUPS - 1) // GROUPS):
+        for j in range(GROUPS):
+            minima[j] = smaller(minima[j], values[group * GROUPS + j])
+    for j in range(GROUPS):
+        bound = larger(bound, minima[j] if _under(minima, 1, minima[j]) < count else 0)
+    bound = bound if count <= GROUPS else INFINITY
+    for j in range(size):
+        value = values[j]
+        values[kept], places[kept] = value, j
+        kept += value <= bound
+    for j in range(GROUPS):
+        values[kept + j] = INFINITY
+    # Equal values follow each other in their order; all that come too late share a spare slot.
+    cdef Py_ssize_t* taken = places + size
+    memset(taken, 0, kept * sizeof(Py_ssize_t))
+    for j in range(kept):
+        rank = _under(values, (kept + GROUPS - 1) // GROUPS, values[j])
+        taken[rank] += 1
+        rank = min(rank + taken[rank] - 1, count)
+        best[rank], who[rank] = values[j], places[j]
+    for j in range(count):
+        best[j] = sqrt(best[j])
+    return 0
 
 
 def nearest(
-    const double[:, :] squares,
+    const double[:, ::view.contiguous] squares,
     const Py_ssize_t[::1] skip,
     Py_ssize_t[:, ::1] index,
     double[:, ::1] distance,
 ):
-    cdef Py_ssize_t i, j, at, last = index.shape[1] - 1
-    cdef double value, bound
-    cdef double* best
-    cdef Py_ssize_t* who
+    """The last column of `index` and of `distance` is a spare."""
+    cdef Py_ssize_t i, size = squares.shape[1]
+    cdef double[::1] values = np.full(size + GROUPS, INFINITY)
+    cdef Py_ssize_t[::1] places = np.empty(2 * size, np.intp)
     with nogil:
         for i in range(squares.shape[0]):
-            best, who, bound = &distance[i, 0], &index[i, 0], INFINITY
-            for at in range(last + 1):
-                best[at], who[at] = INFINITY, 0
-            for j in range(squares.shape[1]):
-                value = squares[i, j]
-                if value < bound and j != skip[i]:
-                    at = last
-                    while at and best[at - 1] > value:
-                        best[at], who[at] = best[at - 1], who[at - 1]
-                        at -= 1
-                    best[at], who[at] = value, j
-                    bound = best[last]
-            for at in range(last + 1):
-                best[at] = sqrt(best[at])
+            memcpy(&values[0], &squares[i, 0], size * sizeof(double))
+            values[skip[i] if skip[i] >= 0 else size] = INFINITY
+            _nearest(
+                &values[0], size, index.shape[1] - 1, &places[0], &index[i, 0], &distance[i, 0]
+            )
+
+
+cdef dispatched _mean_between(
+    const double* x, const double* values, Py_ssize_t size, double low, double high, double* out
+) noexcept nogil:
+    cdef double sums[LANES]
+    cdef Py_ssize_t group, lane, j, count = 0
+    memset(sums, 0, sizeof(sums))
+    for j in range(size):
+        count += (x[j] >= low) & (x[j] <= high)
+    for group in range(size // LANES):
+        for lane in range(LANES):
+            j = group * LANES + lane
+            sums[lane] += values[j] * (1.0 if (x[j] >= low) & (x[j] <= high) else 0.0)
+    for j in range(size - size % LANES, size):
+        sums[0] += values[j] if low <= x[j] <= high else 0
+    out[0] = lane_sum(sums) / count
+    return 0
+
+
+def mean_between(
+    const double[:, ::view.contiguous] squares, const double[:] low, const double[:] high,
+    const double[::1] values, double[::1] out,
+):
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(squares.shape[0]):
+            _mean_between(&squares[i, 0], &values[0], values.shape[0], low[i], high[i], &out[i])
 
 
 cdef dispatched _filter_bank(
@@ -218,16 +327,6 @@ def mean_of_rows(const float[:, ::1] table, const Py_ssize_t[:, ::1] rows, float
             _mean_of_rows(&table[0, 0], table.shape[1], &rows[i, 0], rows.shape[1], &out[i, 0])
 
 
-def bends(const double[:, ::1] X, const double[::1] before, double unit, float[:, ::1] out):
-    cdef Py_ssize_t i, t
-    cdef double bend, inverse = 1 / unit
-    with nogil:
-        for i in range(X.shape[0]):
-            for t in range(out.shape[1]):
-                bend = X[i, t + 1] - X[i, t + 2] + before[t] * (X[i, t + 2] - X[i, t])
-                out[i, t] = <float>larger(smaller(bend * inverse, 1e30), -1e30)
-
-
 def contrasts(
     const double[:, ::1] X,
     const float[:, ::1] typical,
@@ -259,63 +358,3 @@ def contrasts(
             out[0, i], out[1, i], out[2, i] = level - usual, sqrt(own), sqrt(theirs)
             out[3, i] = sqrt(misfit)
             out[4, i] = along / sqrt(steep) if steep > 1e-9 * (own + theirs) else 0
-
-
-cdef struct Run:
-    double total, best
-    Py_ssize_t start, first, last
-
-
-cdef inline void _extend(Run* run, double step, Py_ssize_t t) noexcept nogil:
-    """Kadane's scan for the stretch with the largest sum."""
-    run.start = run.start if run.total > 0 else t
-    run.total = larger(run.total, 0) + step
-    if run.total > run.best:
-        run.best, run.first, run.last = run.total, run.start, t
-
-
-def scan_bends(
-    const float[:, ::1] bend,
-    const float[:, :, ::1] usual,
-    float floor,
-    double cap,
-    double rough_drift,
-    double smooth_drift,
-    double[:, ::1] out,
-):
-    cdef Py_ssize_t i, t, at
-    cdef double size, peak
-    cdef Run rough, smooth
-    with nogil:
-        for i in range(bend.shape[0]):
-            rough = smooth = Run(0, 0, 0, 0, 0)
-            peak, at = 0, 0
-            for t in range(bend.shape[1]):
-                size = fabs(bend[i, t] - usual[i, 0, t]) / usual[i, 1, t]
-                if size > peak:
-                    peak, at = size, t
-                _extend(&rough, smaller(size, cap) - rough_drift, t)
-                size = logf(<float>fabs(bend[i, t]) + floor)
-                _extend(&smooth, usual[i, 2, t] - size - smooth_drift, t)
-            out[0, i], out[1, i] = peak, at
-            out[2, i], out[3, i], out[4, i] = rough.best, rough.first, rough.last
-            out[5, i], out[6, i], out[7, i] = smooth.best, smooth.first, smooth.last
-
-
-def scan_repeats(
-    const double[:, ::1] X,
-    const double[::1] surprise,
-    double tolerance,
-    double penalty,
-    double[:, ::1] out,
-):
-    cdef Py_ssize_t i, t
-    cdef double step
-    cdef Run run
-    with nogil:
-        for i in range(X.shape[0]):
-            run = Run(0, 0, 0, 0, 0)
-            for t in range(surprise.shape[0]):
-                step = fabs(X[i, t + 1] - X[i, t])
-                _extend(&run, surprise[t] if step <= tolerance else -penalty, t)
-            out[i, 0], out[i, 1], out[i, 2] = run.best, run.first, run.last

@@ -4,6 +4,7 @@ BAND: int
 EPIGRAPH: int
 FRAIMAN_MUNIZ: int
 TOTAL_VARIATION: int
+EQUAL: int
 RANK: int
 SQUARED_RANK: int
 

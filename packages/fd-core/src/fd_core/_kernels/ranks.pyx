@@ -19,6 +19,7 @@ cpdef enum:
     EPIGRAPH
     FRAIMAN_MUNIZ
     TOTAL_VARIATION
+    EQUAL
     RANK
     SQUARED_RANK
 
@@ -182,6 +183,9 @@ cdef dispatched _add_term(
         for i in range(m):
             r = smaller(1.0 + below[i] + upto[i], 2 * n)  # twice the mid-rank
             sums[i] += (weight * (r * (2 * n - r)) + rounder) - rounder
+    elif term == EQUAL:
+        for i in range(m):
+            sums[i] += (weight * (upto[i] - below[i]) + rounder) - rounder
     else:
         for i in range(m):
             r = (below[i] - n) + upto[i]  # twice the mid-rank, from the middle

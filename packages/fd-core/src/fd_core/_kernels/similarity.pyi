@@ -21,6 +21,6 @@ def add_steps(
     coarse: Counts,
     fine: NDArray[np.uint8],
     tile: FloatArray,
-    is_reference: bool,
+    equal: FloatArray | None,
     sums: FloatArray,
 ) -> None: ...

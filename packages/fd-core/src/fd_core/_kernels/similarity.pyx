@@ -8,8 +8,8 @@ the median. That count is `coarse[k // 128] + fine[k]`, a byte a value.
 import numpy as np
 
 from libc.math cimport fabs
-from libc.stdint cimport int32_t, uint8_t
-from libc.string cimport memset
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
 
 from fd_core._kernels.dispatch cimport dispatched, larger
 from fd_core._kernels.search cimport BATCH, Guided, count_before, guide, guide_size
@@ -68,6 +68,18 @@ def link_steps(
             )
 
 
+cdef enum:
+    ANSWER_BITS = 10
+    ANSWERS = 1 << ANSWER_BITS
+
+
+# What `_holds_pair` last found for a pair, since rounded curves ask of the same few many times.
+cdef struct Answer:
+    const double* x  # its first copy among the step's earlier values
+    double y
+    bint held
+
+
 cdef struct Step:
     Guided guided
     const double* earlier
@@ -76,24 +88,36 @@ cdef struct Step:
     const int32_t* coarse
     const uint8_t* fine
     int32_t n
+    Answer* answers
 
 
 cdef inline bint _holds_pair(const Step* step, int32_t low, double x, double y) noexcept nogil:
     """Whether a reference curve goes from x to y; `low` reference values are under x."""
     cdef int32_t middle, high = step.n
+    cdef uint64_t bits
     if low == high or step.earlier[low] != x:
         return False
-    while low < high and step.later[step.partners[low]] < y and step.earlier[low] == x:
-        middle = low + (high - low) // 2
-        if step.earlier[middle] == x and step.later[step.partners[middle]] < y:
-            low = middle + 1
-        else:
-            high = middle
-    return low < step.n and step.earlier[low] == x and step.later[step.partners[low]] == y
+    if low + 1 == high or step.earlier[low + 1] != x:
+        return step.later[step.partners[low]] == y
+    memcpy(&bits, &y, 8)
+    bits = ((bits >> 32) + <uint64_t>low) * 0x9E3779B97F4A7C15ULL  # Fibonacci hashing
+    cdef Answer* answer = step.answers + (bits >> (64 - ANSWER_BITS))
+    if answer.x != step.earlier + low or answer.y != y:
+        answer.x, answer.y = step.earlier + low, y
+        while low < high:
+            middle = low + (high - low) // 2
+            if step.earlier[middle] == x and step.later[step.partners[middle]] < y:
+                low = middle + 1
+            else:
+                high = middle
+        answer.held = (
+            low < step.n and step.earlier[low] == x and step.later[step.partners[low]] == y
+        )
+    return answer.held
 
 
 cdef dispatched _add_step(
-    const Step* step, const double* x, const double* y, Py_ssize_t m, bint is_reference,
+    const Step* step, const double* x, const double* y, Py_ssize_t m, const double* equal,
     double* weighted, double* lengths, double* plain,
 ) noexcept nogil:
     cdef double shifted[BATCH]
@@ -103,11 +127,13 @@ cdef dispatched _add_step(
     cdef int32_t n = step.n
     cdef double median = step.later[n // 2], low = step.coarse[n >> COARSE_SHIFT] + step.fine[n]
     cdef double own_under, own_low, A, B, L, N, rest, similarity, length
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, doubtful = 0
     for i in range(m):
         shifted[i] = x[i] - (y[i] - median)
-        own[i] = 1
-    if not is_reference:
+        own[i] = 0 if equal else 1
+    for i in range(m if equal else 0):
+        doubtful += equal[i] > 0
+    if doubtful:
         count_before(&step.guided, x, m, False, under)
         for i in range(m):
             own[i] = _holds_pair(step, under[i], x[i], y[i])
@@ -134,10 +160,17 @@ cdef dispatched _add_step(
 def add_steps(
     const double[:, ::1] columns, const Py_ssize_t[::1] points, const int32_t[:, ::1] partners,
     const int32_t[:, ::1] coarse, const uint8_t[:, ::1] fine, const double[:, ::1] tile,
-    bint is_reference, double[:, ::1] sums,
+    const double[::1] equal, double[:, ::1] sums,
 ):
-    """Add each curve's similarity times length, length and similarity over the tile's steps."""
+    """Add each curve's similarity times length, length and similarity over the tile's steps.
+
+    `equal` is 0 for a curve with no value in common with the reference, and None for its own.
+    """
     cdef Step step
+    cdef Answer answers[ANSWERS]
+    cdef bint is_reference = equal is None
+    memset(answers, 0, sizeof(answers))
+    step.answers = answers
     cdef Py_ssize_t m = tile.shape[1], s, batch, i
     cdef int32_t[::1] marks = np.empty(guide_size(columns.shape[1], m), np.int32)
     step.n = <int32_t>columns.shape[1]
@@ -149,6 +182,6 @@ def add_steps(
             for batch in range((m + BATCH - 1) // BATCH):
                 i = batch * BATCH
                 _add_step(
-                    &step, &tile[s, i], &tile[s + 1, i], min(BATCH, m - i), is_reference,
-                    &sums[0, i], &sums[1, i], &sums[2, i],
+                    &step, &tile[s, i], &tile[s + 1, i], min(BATCH, m - i),
+                    NULL if is_reference else &equal[i], &sums[0, i], &sums[1, i], &sums[2, i],
                 )

@@ -6,13 +6,14 @@ import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_core.grid import Grid
-from fd_core.parallel import map_ranges
+from fd_core.moments import envelope
 from fd_core.spread import ROUNDING, FlatPoints
 from fd_outlier.auto import naming
 from fd_outlier.auto.calibration import FLOOR_EVIDENCE, Scales, strongest
-from fd_outlier.auto.features import Describer, Features
+from fd_outlier.auto.features import Describer
+from fd_outlier.auto.ranges import gathered, in_ranges
 from fd_outlier.auto.screening import PATTERN_SHARE, all_but_suspects, screen
-from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures, cost_and_step
+from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures
 
 LEAST_DISTINCT = 6
 PASSES = 3
@@ -63,6 +64,11 @@ class Channel:
 
     Unless they are `clean`, suspects are never anchors, since even a few outliers among those would
     vouch for each other. Where outliers prove to be many, the anchors are sifted again.
+
+    Attributes
+    ----------
+    own : Verdict
+        That of `X`.
     """
 
     def __init__(
@@ -70,11 +76,12 @@ class Channel:
     ) -> None:
         self.n_curves, self._copies = len(X), copies
         self._describe = Describer(X[:MAX_ANCHORS], grid)
-        features = self._describe(X)
+        features = in_ranges(lambda rows: self._describe(X[rows]), X)
         ordinary = core = np.ones(len(X), bool) if clean else screen(features, crowding)
         for _ in range(PASSES):
-            self._anchors = Anchors(self._describe, features, np.flatnonzero(core))
-            views = self._views(features)
+            self._anchors = Anchors(self._describe, X, features, np.flatnonzero(core))
+            found = in_ranges(lambda rows: self._anchors.measure(X[rows], features.take(rows)), X)
+            views = found.views
             if clean:
                 self._scales = Scales.of(views, self._anchors.floors, ordinary)
                 break
@@ -84,23 +91,16 @@ class Channel:
             if np.mean(core & ~ordinary) <= 0.02 and np.mean(ordinary) >= 0.92:
                 break
             core = core & ordinary & all_but_suspects(strongest(self._scales.evidence(views)), 2.0)
-        self._curves = X[self._anchors.rows]
-        self._flat = _surely_flat(X[ordinary])
-
-    def _views(self, features: Features) -> dict[str, FloatArray]:
-        def measure(rows: slice) -> dict[str, FloatArray]:
-            return self._anchors.measure(features.take(rows)).views
-
-        parts = map_ranges(measure, self.n_curves, *cost_and_step(len(self._describe.points)))
-        return {name: np.concatenate([part[name] for part in parts]) for name in STATISTICS}
+        self._curves = gathered(X, self._anchors.rows)
+        self._flat = _surely_flat(X, np.flatnonzero(ordinary))
+        self.own = self._verdict(X, found)
 
     def _departure(self, X: FloatArray) -> FloatArray:
         """Above 1 for a curve that differs where the reference is flat, else −inf."""
         assert self._flat
         return self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
 
-    def _examine(self, X: FloatArray) -> tuple[Verdict, Measures]:
-        found = self._anchors.measure(self._describe(X))
+    def _verdict(self, X: FloatArray, found: Measures) -> Verdict:
         by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
         evidence, kinds = strongest(by_view), naming.name(X, self._curves, found, by_view)
         if self._flat:
@@ -111,13 +111,14 @@ class Channel:
             evidence[off] = np.maximum(evidence[off], UNHEARD_OF + np.log(departure[off]))
         if self._copies:
             evidence[self._copies.contains(X)] = 0
-        return Verdict(evidence, kinds, found.views), found
+        return Verdict(evidence, kinds, found.views)
 
     def judge(self, X: FloatArray) -> Verdict:
-        return self._examine(X)[0]
+        return self._verdict(X, self._anchors.measure(X, self._describe(X)))
 
     def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        verdict, found = self._examine(X)
+        found = self._anchors.measure(X, self._describe(X))
+        verdict = self._verdict(X, found)
         edges = self._describe.probe_edges
         points, typical = naming.place(X, self._curves, found, verdict.kinds, edges)
         if self._flat:
@@ -128,26 +129,41 @@ class Channel:
         return points, typical
 
 
-def _surely_flat(X: FloatArray) -> FlatPoints | None:
+def _flat_points(X: FloatArray, rows: IntArray) -> FlatPoints | None:
+    """Those of the curves at `rows`, if there are any."""
+    for some in rows[:4], rows:  # a few curves nearly always settle it
+        if not (flat := FlatPoints.of(*envelope(X, some))).exist:
+            return None
+    return flat
+
+
+def _surely_flat(X: FloatArray, rows: IntArray) -> FlatPoints | None:
     """The points at which no curve differs, unless that may be chance, as with rare counts."""
-    flat = FlatPoints.of(X.min(axis=0), X.max(axis=0))
-    if not flat.exist:
+    if not (flat := _flat_points(X, rows)):
         return None
     # If a point is one or two curves short of flat, then the next curve may well break a flat one.
-    ordered = np.sort(X[:, flat.varying], axis=0)
+    ordered = np.sort(X[np.ix_(rows, flat.varying)], axis=0)
     nearly = (ordered[0] == ordered[-3]) | (ordered[2] == ordered[-1]) | (ordered[1] == ordered[-2])
     return None if nearly.any() else flat
 
 
+def _equal_rows(X: FloatArray) -> list[list[int]]:
+    """The rows of each distinct curve, in the order of their first."""
+    for stride in 1 + X.shape[1] // 16, 1:  # a few points nearly always tell all curves apart
+        rows_of: dict[int, list[int]] = {}
+        for row, curve in enumerate(X[:, ::stride] + 0.0):
+            rows_of.setdefault(hash(curve.tobytes()), []).append(row)
+        if len(rows_of) == len(X):
+            break
+    return list(rows_of.values())
+
+
 def learn_channel(X: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
     """The model of one channel's curves, which are in random order."""
-    if not FlatPoints.of(X.min(axis=0), X.max(axis=0)).varying.any():
+    if (flat := _flat_points(X, np.arange(len(X)))) and not flat.varying.any():
         return Copies(X[:1])
     # Copies are each other's neighbours at distance 0, which would leave the others no scale.
-    rows_of: dict[int, list[int]] = {}
-    for row, curve in enumerate(X):
-        rows_of.setdefault(hash((curve + 0.0).tobytes()), []).append(row)
-    groups = list(rows_of.values())
+    groups = _equal_rows(X)
     common = [rows for rows in groups if len(rows) >= max(PATTERN_SHARE * len(X), 3)]
     copies = Copies(X[[rows[0] for rows in common]]) if common else None
     others = 1 - sum(map(len, common)) / len(X)

@@ -15,6 +15,7 @@ from fd_core.grid import Grid
 from fd_core.moments import residual_moments
 from fd_core.parameters import check_number, generator
 from fd_core.reference import Assessment, BlockReference
+from fd_outlier.auto.ranges import gathered
 from fd_outlier.auto.reference import AutoReference
 from fd_outlier.auto.tail import fence, tail_share
 
@@ -90,7 +91,8 @@ class AutoDetector(BaseDetector):
         size = min(len(block), MAX_SAMPLE)
         drawn = generator(self.random_state).choice(len(block), size, replace=False)
         rows = _order_by_value(block, curves.grid)[drawn]
-        reference = AutoReference(block[rows], curves.grid, bool(self.novelty))
+        sample = gathered(block, rows)
+        reference = AutoReference(sample, curves.grid, bool(self.novelty))
         self._held_out: FloatArray | None = None
         if self.novelty:
             held_out = np.sort(_held_out_evidence(reference, block, rows, curves.grid))
@@ -98,7 +100,9 @@ class AutoDetector(BaseDetector):
             self._held_out = held_out / reference.cut
         else:
             reference.cut = fence(alpha, reference.n_curves, reference.n_channels)
-        return reference, reference.assess(block)
+        if size < len(block):
+            return reference, reference.assess(block)
+        return reference, reference.assess_sample(sample).take(rows.argsort())
 
     def p_values(self, X: ArrayLike) -> FloatArray:
         """For each curve, the share of ordinary curves that look at least as odd.

@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray, Singles
+from fd_core.bends import Bends, repeated_share, scan_repeats
 from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Codes, Columns, Texture, bends, scan_repeats
+from fd_core.neighbours import Cells, Codes, Columns, Texture
+from fd_core.parallel import map_ranges
 from fd_core.spread import ROUNDING
 
 FINE_CELLS = 256
@@ -33,8 +35,6 @@ class Features(NamedTuple):
         Each outline cell's value, and how far it stands out from the cells around it.
     codes : ndarray
         Its texture.
-    bends : ndarray
-        Its bend at every inner grid point.
     repeats : ndarray
         The surprise of its oddest run of repeated values, and the first and last step of the run.
     """
@@ -44,11 +44,15 @@ class Features(NamedTuple):
     outline: FloatArray
     probes: Singles
     codes: Codes
-    bends: Singles
     repeats: FloatArray
 
     def take(self, rows: IntArray | slice) -> "Features":
         return Features._make(table[rows] for table in self)
+
+
+def enough_of(X: FloatArray) -> int:
+    """How many curves settle a figure that is pooled over all their points."""
+    return max(12, 2**17 // X.shape[1])
 
 
 def typical_size(sizes: FloatArray, rounding: float) -> float:
@@ -74,28 +78,28 @@ class Describer:
     """Turns curves into `Features`, with units taken from the reference curves `X`."""
 
     def __init__(self, X: FloatArray, grid: Grid) -> None:
-        self.points = grid.points
         self.cells = Cells.of(grid.weights, FINE_CELLS)
-        ordered = np.sort(self.cells.means(X), axis=0)
-        middle = ordered[len(X) // 2]
+        means = np.concatenate(
+            map_ranges(lambda rows: self.cells.means(X[rows]), len(X), X.shape[1] / 2)
+        )
+        middle = np.sort(means, axis=0)[len(X) // 2]
         self.origin = float(middle.mean())
         rounding = ROUNDING * float(np.abs(middle).max())
-        fine = self.cells.means(X, self.origin)
-        spread = typical_size(np.abs(fine - (middle - self.origin)).mean(axis=1), rounding)
+        spread = typical_size(np.abs(means - middle).mean(axis=1), rounding)
         self.unit = spread or typical_size(np.ptp(X, axis=0), 0) or 1.0
         # Straight lines bend by rounding errors alone, which must not become the unit.
         least = 1e-4 + 100 * rounding / self.unit
-        sizes = np.abs(bends(X, self.points, self.unit))
+        sizes = np.abs(Bends.on(grid.points, self.unit)(X[: enough_of(X)]))
         usual = typical_size(sizes.sum(axis=1, dtype=np.float64) / max(sizes.shape[1], 1), 0)
-        self.bend_unit = self.unit * max(usual, least)
-        tied = sizes < 1e-3 * self.bend_unit / self.unit
-        tied = tied[:, ~tied.all(axis=0)]
+        self.bends = Bends.on(grid.points, self.unit * max(usual, least))
+        tied = sizes < 1e-3 * max(usual, least)
+        always = len(tied) * int(np.count_nonzero(tied.all(axis=0)))
         # Where ties are common, as in counts and rounded values, a tie is weak evidence, and a
         # place where a few neighbours happen to be calm is not a calm place.
-        self.ties = float(np.count_nonzero(tied) / max(tied.size, 1))
+        self.ties = float((np.count_nonzero(tied) - always) / max(tied.size - always, 1))
 
         self._tolerance = rounding
-        repeated = (np.abs(np.diff(X)) <= rounding).mean(axis=0)
+        repeated = repeated_share(X, rounding)
         # Less 1, since repeats come in runs wherever they are common.
         self._surprise = np.maximum(-np.log(repeated + 1 / len(X)) - 1, 0)
 
@@ -107,15 +111,15 @@ class Describer:
         self._probes = Columns(_probes(len(weights)))
         # Probe j is centred on the points from edges[j % n] up to the next edge.
         self.probe_edges = self.cells.edges[self._middle.edges]
-        self._texture = Texture.of(self._fine(X), 1e-5 + rounding / self.unit)
+        fine = self._in_units(means - self.origin)
+        self._texture = Texture.of(fine, 1e-5 + rounding / self.unit)
 
-    def _fine(self, X: FloatArray) -> FloatArray:
-        fine = self.cells.means(X, self.origin)
+    def _in_units(self, fine: FloatArray) -> FloatArray:
         fine /= self.unit
         return fine.clip(-LARGEST, LARGEST, out=fine)
 
     def __call__(self, X: FloatArray) -> Features:
-        fine = self._fine(X)
+        fine = self._in_units(self.cells.means(X, self.origin))
         middle = self._middle.means(fine)
         return Features(
             fine,
@@ -123,6 +127,5 @@ class Describer:
             np.rint(self._outline.products(middle)) / STEPS,
             self._probes.products(middle).astype(np.float32),
             self._texture.codes(fine),
-            bends(X, self.points, self.bend_unit),
             scan_repeats(X, self._surprise, self._tolerance, penalty=2),
         )

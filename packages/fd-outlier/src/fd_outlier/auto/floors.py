@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import BoolArray, FloatArray
 from fd_core.neighbours import Texture
 from fd_outlier.auto.features import AMPLITUDE_FLOOR, Features
 
@@ -36,12 +36,11 @@ def _dominance(table: FloatArray) -> float:
     return float(first - 0.7 * second)
 
 
-def floors(anchors: Features, weights: FloatArray, closest: IntArray) -> dict[str, float]:
-    """By view. `closest` is each anchor's nearest other anchor."""
+def floors(anchors: Features, weights: FloatArray, above: BoolArray) -> dict[str, float]:
+    """By view. `above` says of anchors' bends whether they exceed the nearest other anchor's."""
     level = anchors.fine @ weights
     amplitude = np.sqrt(np.square(anchors.fine - level[:, None]) @ weights)
     # The bends of smooth curves agree for long runs, each of which is but one piece of evidence.
-    above = anchors.bends > anchors.bends[closest]
     turns = np.count_nonzero(above[:, 1:] != above[:, :-1]) / len(above)
     run = max(1, above.shape[1] / (2 + 2 * turns))
     return {

@@ -6,13 +6,12 @@ from fd_core.arrays import FloatArray, IntArray
 from fd_core.channels import side_by_side
 from fd_core.curves import channel_of
 from fd_core.grid import Grid
-from fd_core.parallel import map_ranges
 from fd_core.reference import Assessment, BlockReference
-from fd_outlier.auto.channel import LEAST_DISTINCT, Channel, learn_channel
+from fd_outlier.auto.channel import LEAST_DISTINCT, Channel, Verdict, learn_channel
 from fd_outlier.auto.joint import Joint
 from fd_outlier.auto.naming import KINDS
+from fd_outlier.auto.ranges import over_curves
 from fd_outlier.auto.tail import fence
-from fd_outlier.auto.views import cost_and_step
 
 
 def _by_kind(u: FloatArray, kinds: IntArray) -> dict[str, FloatArray]:
@@ -43,7 +42,8 @@ class AutoReference(BlockReference):
         self.n_channels = max(len(varied), 1)
         self._joint: Joint | None = None
         if len(varied) > 1:
-            sound = clean | (self.evidence(sample) <= fence(0.01, self.n_curves, self.n_channels))
+            limit = fence(0.01, self.n_curves, self.n_channels)
+            sound = clean | (self.assess_sample(sample).largest <= limit)
             if sound.sum() >= LEAST_DISTINCT:
                 self._joint = Joint(sample, grid, sound, clean)
 
@@ -52,13 +52,20 @@ class AutoReference(BlockReference):
         return self.assess(block).largest
 
     def assess(self, block: FloatArray) -> Assessment:
-        parts = map_ranges(
-            lambda rows: self._assess(block[rows]), len(block), *cost_and_step(block.shape[-1])
-        )
-        return Assessment.join(parts)
+        def of_range(rows: slice) -> Assessment:
+            part, channels = block[rows], enumerate(self._channels)
+            return self._combined(part, [one.judge(channel_of(part, k)) for k, one in channels])
 
-    def _assess(self, block: FloatArray) -> Assessment:
-        verdicts = [one.judge(channel_of(block, k)) for k, one in enumerate(self._channels)]
+        return Assessment.join(over_curves(of_range, block))
+
+    def assess_sample(self, sample: FloatArray) -> Assessment:
+        """`assess` of the curves that were learnt from, which learning has mostly done."""
+        varied = [channel for channel in self._channels if isinstance(channel, Channel)]
+        if len(varied) < sample.shape[1] or self.n_curves < len(sample):  # some were copies
+            return self.assess(sample)
+        return self._combined(sample, [channel.own for channel in varied])
+
+    def _combined(self, block: FloatArray, verdicts: list[Verdict]) -> Assessment:
         u = np.array([verdict.evidence for verdict in verdicts]) / self.cut
         together = Assessment({})
         if self._joint:
@@ -94,5 +101,5 @@ class AutoReference(BlockReference):
                 else:
                     points[rows], typical[rows] = self._channels[index].locate(block[rows, index])
 
-        map_ranges(locate_range, len(block), *cost_and_step(block.shape[-1]))
+        over_curves(locate_range, block)
         return channels, points, typical

@@ -1,9 +1,12 @@
 """A first guess at the ordinary curves, which a group of like outliers cannot fool."""
 
+from functools import partial
+
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.neighbours import Cells, CodeBook, Columns
+from fd_core.neighbours import Cells, CodeBook, Columns, mean_between
+from fd_core.parallel import map_ranges
 from fd_core.spread import SIGMA_PER_MAD
 from fd_outlier.auto.features import Features
 
@@ -30,11 +33,6 @@ def robust_z(values: FloatArray) -> FloatArray:
     return z
 
 
-def _mean_where(chosen: BoolArray, values: FloatArray) -> FloatArray:
-    means: FloatArray = np.einsum("ij,j", chosen, values) / np.count_nonzero(chosen, axis=1)
-    return means
-
-
 def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
     """How far a curve must reach to gather a pattern, against the curves that it then reaches.
 
@@ -42,12 +40,12 @@ def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
     of a pattern stays inside it, however loose the pattern is.
     """
     far = max(2, int(PATTERN_SHARE * crowding * len(squares)))
-    ordered = np.sort(squares, axis=1)
+    ordered = np.sort(np.partition(squares, far)[:, : far + 1])
     reach = np.sqrt(ordered[:, far]) + 1e-3
-    rim = (squares >= ordered[:, [far * 4 // 5]]) & (squares <= ordered[:, [far]])
-    z = robust_z(np.log(reach / _mean_where(rim, reach)))
+    on_rim = mean_between(squares, ordered[:, far * 4 // 5], ordered[:, far], reach)
+    z = robust_z(np.log(reach / on_rim))
     # On the near side of a group the reach is short, but the company gives a curve away.
-    return np.maximum(z, 1.15 * _mean_where(squares <= ordered[:, [1 + far // 5]], z))
+    return np.maximum(z, 1.15 * mean_between(squares, ordered[:, 0], ordered[:, 1 + far // 5], z))
 
 
 def screen(features: Features, crowding: float) -> BoolArray:
@@ -55,10 +53,12 @@ def screen(features: Features, crowding: float) -> BoolArray:
     spaces = [features.outline, features.coarse]
     if (cells := features.outline.shape[1]) > 1:
         spaces.append(np.diff(Cells.of(np.ones(cells), 12).means(features.outline)))
-    remoteness = [
-        _remoteness(Columns(space.T).squared_distances(space), crowding) for space in spaces
-    ]
-    remoteness.append(
-        _remoteness(CodeBook(features.codes).squared_distances(features.codes), crowding)
+    measures = [partial(CodeBook(features.codes).squared_distances, features.codes)]
+    measures += [partial(Columns(space.T).squared_distances, space) for space in spaces]
+    remoteness = map_ranges(
+        lambda one: _remoteness(measures[one.start](), crowding),
+        len(measures),
+        8 * len(features.codes) ** 2,
+        step=1,
     )
     return all_but_suspects(np.max(remoteness, axis=0), SUSPECT, crowding)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray, Singles
+from fd_core.arrays import FloatArray, IntArray
+from fd_core.bends import BendScan, UsualBends
 from fd_core.neighbours import (
-    BendScan,
     CodeBook,
     Columns,
     Contrasts,
@@ -14,9 +14,15 @@ from fd_core.neighbours import (
     contrasts,
     mean_of_rows,
     nearest,
-    scan_bends,
 )
-from fd_outlier.auto.features import AMPLITUDE_FLOOR, OUTLINE_CELLS, STEPS, Describer, Features
+from fd_outlier.auto.features import (
+    AMPLITUDE_FLOOR,
+    OUTLINE_CELLS,
+    STEPS,
+    Describer,
+    Features,
+    enough_of,
+)
 from fd_outlier.auto.floors import breadth, floors
 from fd_outlier.auto.mahalanobis import Mahalanobis
 
@@ -35,11 +41,6 @@ DRIFTS = (1.6, 1.0)
 DISTANCE_FLOOR = 0.05
 
 
-def cost_and_step(n_points: int) -> tuple[float, int]:
-    """For `map_ranges`: a curve's work, and enough curves to hide Python's overhead."""
-    return 5000 + 30 * n_points, min(1024, max(8, 2**18 // n_points))
-
-
 class Measures(NamedTuple):
     """The views of some curves by name, and the details from which a fault is named and placed."""
 
@@ -51,41 +52,37 @@ class Measures(NamedTuple):
     repeats: FloatArray
 
 
-def _usual_bends(bends: Singles, floor: float, ties: float) -> Singles:
-    """For each anchor, the three rows that `scan_bends` takes."""
-    sizes = np.abs(bends)
-    logarithms = np.log(sizes + floor)
-    for _ in range(2):  # a few neighbours alone give too noisy a scale
-        wide = np.hstack([sizes[:, :1], sizes, sizes[:, -1:]])
-        sizes = (wide[:, :-2] + wide[:, 1:-1] + wide[:, 2:]) / 3
-    return np.stack([bends, sizes + (0.05 + ties), logarithms], axis=1)
-
-
 class Anchors:
-    """A bounded set of ordinary curves: the first of `rows` in `features`.
+    """A bounded set of ordinary curves: the first of `rows` in `X` and its `features`.
 
     An anchor is never its own neighbour, so training curves score as new ones do.
     """
 
-    def __init__(self, describer: Describer, features: Features, rows: IntArray) -> None:
+    def __init__(
+        self, describer: Describer, X: FloatArray, features: Features, rows: IntArray
+    ) -> None:
         self.rows = rows[:MAX_ANCHORS]
         anchors = features.take(self.rows)
         self._count = min(NEIGHBOURS, max(3, len(self.rows) // 6), len(self.rows) - 1)
-        self._weights, self._bend_floor = describer.cells.weights, 0.003 + describer.ties
+        self._weights, ties = describer.cells.weights, describer.ties
         self._outlines, self._codes = Columns(anchors.outline.T), CodeBook(anchors.codes)
         self._covariance = Mahalanobis(features.coarse[rows], RIDGE)
         self._fine = anchors.fine.astype(np.float32)
 
         _, neighbours, reach = self._neighbours(anchors.outline)
-        self._bends = _usual_bends(anchors.bends, self._bend_floor, describer.ties)
+        self._bends = UsualBends(describer.bends, X, self.rows, 0.003 + ties, 0.05 + ties)
         self._looseness = reach / np.median(reach)
         self._misfit = np.median(self._contrasts(anchors, neighbours).misfit) + DISTANCE_FLOOR
         self._probes = anchors.probes
         spread = np.abs(anchors.probes - mean_of_rows(self._probes, neighbours)).mean(axis=0)
         spread = np.maximum(spread, 0.45 * breadth(anchors.probes)).reshape(3, -1)
-        pooled = (0.1 + describer.ties) * spread.mean(axis=1, keepdims=True)
+        pooled = (0.1 + ties) * spread.mean(axis=1, keepdims=True)
         self._probe_spread = (spread + pooled + 1e-4).ravel()
-        self.floors = floors(anchors, self._weights, neighbours[:, 0])
+        some = slice(enough_of(X))
+        own, closest = X[self.rows[some]], X[self.rows[neighbours[some, 0]]]
+        self.floors = floors(
+            anchors, self._weights, describer.bends(own) > describer.bends(closest)
+        )
 
     def _neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
         """The anchor that each curve is (or −1), its neighbours, and its mean distance to them."""
@@ -99,14 +96,13 @@ class Anchors:
         lag = max(1, len(self._weights) // OUTLINE_CELLS)
         return contrasts(curves.fine, mean_of_rows(self._fine, neighbours), self._weights, lag)
 
-    def measure(self, curves: Features) -> Measures:
+    def measure(self, X: FloatArray, curves: Features) -> Measures:
         itself, neighbours, reach = self._neighbours(curves.outline)
         _, unlike = nearest(self._codes.squared_distances(curves.codes), self._count, itself)
         broad = self._contrasts(curves, neighbours)
         peaks = np.abs(curves.probes - mean_of_rows(self._probes, neighbours)) / self._probe_spread
         peak_at = peaks.argmax(axis=1)
-        usual = mean_of_rows(self._bends, neighbours)
-        scan = scan_bends(curves.bends, usual, self._bend_floor, BEND_CAP, DRIFTS)
+        scan = self._bends.scan(X, neighbours, BEND_CAP, DRIFTS)
         ratio = (broad.amplitude + AMPLITUDE_FLOOR) / (broad.typical_amplitude + AMPLITUDE_FLOOR)
         views = {
             # The plain distance would flag the members of a loose pattern, and the full ratio
