@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib import pyplot as plt
 from matplotlib.figure import Figure
+from scipy.spatial import KDTree
 from sklearn.cluster import DBSCAN
 from sklearn.ensemble import IsolationForest
 from sklearn.exceptions import NotFittedError
@@ -361,6 +362,46 @@ def test_a_long_curve_keeps_its_spike():
     assert len(line) < 2000
     assert {(0, 20), (31_415, -99), (50_000, 30)} <= set(map(tuple, line))
     assert (line[:, 1] == X[3, line[:, 0].astype(int)]).all()
+
+
+def test_the_sparse_part_of_a_long_uneven_grid_keeps_every_point():
+    grid = np.append(np.linspace(1000, 10, 100), np.linspace(1, 0, 20_000))
+    X = np.random.default_rng(0).normal(size=(12, len(grid)))
+    ax = plot.explain(create("boxplot", argvals=grid).fit(X), X)
+    (line,) = artists(ax, "flagged")[0].get_segments()
+    assert set(grid[:100]) <= set(line[:, 0])
+    assert len(line) < 300
+
+
+def test_no_line_has_more_vertices_than_can_be_seen():
+    X = np.random.default_rng(0).normal(size=(60, 10_000))
+    detector = create("boxplot").fit(X)
+    clusterer = create("kmeans", n_clusters=50, n_init=1, random_state=0).fit(X)
+    for ax in plot.outliers(detector, X), plot.boxplot(detector, X), plot.clusters(clusterer, X):
+        paths = [path for bundle in ax.collections for path in bundle.get_paths()]
+        assert max(map(len, paths + [line.get_path() for line in ax.lines])) < 3000
+    assert len(artists(ax, "centres")[0].get_segments()) == 50 - len(ax.texts) == 34
+
+
+def test_a_cloud_of_points_is_thinned_but_every_point_has_a_mark_on_it():
+    scores = np.random.default_rng(0).lognormal(size=300_000)
+    scores[5] = 1e9
+    ax = plot.threshold(create("iqr").fit(scores), scores)
+    drawn = marks(ax, "ordinary", "flagged")
+    assert len(drawn) < 60_000
+    assert (drawn[:, 1] == scores[drawn[:, 0].astype(int)]).all()
+    pixels = ax.transData.transform
+    gaps, _ = KDTree(pixels(drawn)).query(pixels(np.column_stack([range(len(scores)), scores])))
+    assert gaps.max() < 4
+
+
+def test_cluster_numbers_spread_over_an_uneven_grid_and_sit_on_their_centres():
+    X, grid = make_clusters(100, 10, random_state=0)[0], np.geomspace(1000, 1, 10)
+    clusterer = create("kmeans", n_clusters=12, argvals=grid, random_state=0).fit(X)
+    x, y = np.array([text.get_position() for text in plot.clusters(clusterer, X).texts]).T
+    assert np.diff(np.sort(x)).min() > 45
+    for across, up, centre in zip(x, y, clusterer.cluster_centers_, strict=True):
+        assert up == pytest.approx(np.interp(across, grid[::-1], centre[::-1]))
 
 
 @pytest.mark.parametrize("name", [m.name for m in available("clusterer")])

@@ -1,15 +1,9 @@
 """The reports say what was found, whatever was found, in a page that is small and inert."""
 
-import base64
-import html
-import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -20,93 +14,25 @@ from sklearn.neighbors import LocalOutlierFactor
 from fd_cluster import cluster_optim
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
-from fdkit import CurveTable
 from fdkit.analysis.detection import detect
 from fdkit.analysis.judge import Judge
 from fdkit.analysis.preparation import Preparation
 from fdkit.analysis.recipe import Recipe
-from fdkit.findings import Clustering
 from fdkit.report import clustering_report, detection_report
 from fdkit.report.agreement import CLASSICAL
-
-HOSTILE = [
-    "<script>",
-    "<script>document.title='ran'</script>",
-    '"><img src=x.png onerror="document.title=\'ran\'">',
-    "{{ 7 * 191 }}",
-    r"$\nope$ 東京",
-]
-
-
-def texts(values):
-    return np.array(list(values), dtype=object)
-
-
-def table_of(X, names=(), start=None, period="day", **fields):
-    n, p = X.shape[:2]
-    names = [*names, *(f"c{k}" for k in range(len(names), n))]
-    if start:
-        dates = np.datetime64(start) + np.arange(n) * (7 if period == "week" else 1)
-        fields |= {"dates": dates, "period": period}
-        names = dates.astype(str).tolist()
-    holes = np.isnan(X.reshape(n, -1)).any(axis=1)
-    fields = {"grid_labels": texts(f"t{k}" for k in range(p)), "source": "data.csv"} | fields
-    return CurveTable(
-        values=X,
-        names=texts(names),
-        grid=np.arange(p, dtype=float),
-        filled=np.zeros(n, int),
-        problems=texts("too many gaps" * hole for hole in holes.tolist()),
-        **fields,
-    )
-
-
-def detection(table, method="muod", reference=None, contamination=None):
-    judge = Judge(Recipe.of(method, "detector"), table.grid, contamination)
-    return replace(detect(table, judge, Preparation(), reference), command="fdkit detect data.csv")
-
-
-def clustering(table, labels, **fields):
-    """`labels` count from 1."""
-    X, k = table.values, labels.max()
-    centres = np.array([X[labels == j + 1].mean(axis=0) for j in range(k)]).reshape(k, *X.shape[1:])
-    distance = np.full(len(X), np.nan)
-    gaps = X[labels > 0] - centres[labels[labels > 0] - 1]
-    distance[labels > 0] = np.sqrt((gaps**2).mean(axis=tuple(range(1, X.ndim))))
-    return Clustering(
-        table=table,
-        analysed=X,
-        problems=table.problems,
-        method="kmeans",
-        cluster=labels,
-        centres=centres,
-        distance=distance,
-        estimator=create("kmeans"),
-        **fields,
-    )
-
-
-def ladder(n=20):
-    """Parallel curves at 0, 1, 2 and so on."""
-    return np.arange(n)[:, None] + np.array([0.0, 1, 3, 2, 1, 0])
-
-
-def part(page, opening):
-    """From an opening tag, such as 'section id="run"', to its end."""
-    return re.search(f"<{opening}.*?</{opening.split()[0]}>", page, re.DOTALL)[0]
-
-
-def words(markup):
-    return " ".join(html.unescape(re.sub("<[^>]*>", "", markup)).split())
-
-
-def pictures(page):
-    found = re.findall('src="data:image/svg\\+xml;base64,([^"]*)"', page)
-    return [ElementTree.fromstring(base64.b64decode(svg)) for svg in found]
-
-
-def written(picture):
-    return [text.text for text in picture.iterfind(".//{*}text")]
+from report_cases import (
+    HOSTILE,
+    clustering,
+    detection,
+    hostile_findings,
+    ladder,
+    part,
+    pictures,
+    table_of,
+    texts,
+    words,
+    written,
+)
 
 
 def test_the_finding_comes_first_and_the_card_has_the_figures():
@@ -333,25 +259,6 @@ def test_from_the_command_line(arguments, headline, data_file, tmp_path):
     assert not re.search(r"[a-z]\.[A-Z]", words(part(page, "main")))
 
 
-def hostile_findings():
-    """Markup in every place where a user's text can reach the page."""
-    X = np.stack([ladder(40)] * 2, axis=-1)
-    X[:5] += np.arange(900, 400, -100)[:, None, None]
-    X[-1] = np.nan
-    table = replace(
-        table_of(X, start="2024-01-01"),
-        names=texts(HOSTILE * 8),
-        grid_labels=texts([*HOSTILE, "bell\a"]),
-        channels=tuple(HOSTILE[1:3]),
-        groups=texts(HOSTILE[1:3] * 20),
-        source="</title>" + HOSTILE[1],
-        problems=texts([""] * 39 + HOSTILE[2:3]),
-    )
-    more = {"command": HOSTILE[1], "notes": tuple(HOSTILE), "preparation": HOSTILE[2]}
-    labels = np.array([2] * 5 + [1] * 34 + [0])
-    return replace(detection(table, "boxplot"), **more), clustering(table, labels, **more)
-
-
 def test_users_text_stays_text():
     odd, clusters = hostile_findings()
     for page in detection_report(odd), clustering_report(clusters):
@@ -359,67 +266,3 @@ def test_users_text_stays_text():
         assert "<img src=x" not in page
         assert all(name in words(page) for name in HOSTILE)
         assert not any(picture.findall(".//{*}script") for picture in pictures(page))
-
-
-PROBE = """<body><pre></pre><script>
-function look(frame) {
-  const page = frame.contentDocument, all = (tag) => [...page.querySelectorAll(tag)];
-  document.querySelector("pre").textContent = JSON.stringify({
-    title: page.title,
-    scripts: all("script").length,
-    shown: all("bdi").filter((name) => name.offsetWidth).map((name) => name.textContent),
-    images: all("img").map((image) => image.naturalWidth),
-    deadLinks: all("a[href]").filter((link) => !page.getElementById(link.hash.slice(1))).length,
-    overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    requests: frame.contentWindow.performance.getEntriesByType("resource").length,
-  });
-}
-</script><iframe width="400" src="report.html" onload="look(this)"></iframe>"""
-
-
-@pytest.fixture
-def browse(tmp_path):
-    """Open a page in Chromium, as narrow as a phone; gives what it shows and its complaints."""
-    if not (chromium := shutil.which("chromium")):
-        if "CI" in os.environ:
-            pytest.fail("CI needs chromium on PATH")
-        pytest.skip("chromium is not on PATH")
-
-    def run(page):
-        (tmp_path / "report.html").write_text(page, encoding="utf-8")
-        (tmp_path / "probe.html").write_text(PROBE)
-        flags = [
-            "--headless",
-            "--no-sandbox",  # which root cannot have
-            "--disable-dev-shm-usage",
-            "--disable-background-networking",
-            "--host-resolver-rules=MAP * ~NOTFOUND",
-            "--allow-file-access-from-files",
-            "--enable-logging=stderr",
-            f"--user-data-dir={tmp_path / 'profile'}",
-            "--dump-dom",
-        ]
-        command = [chromium, *flags, (tmp_path / "probe.html").as_uri()]
-        done = subprocess.run(
-            command, capture_output=True, encoding="utf-8", timeout=120, check=True
-        )
-        complaints = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
-        return json.loads(words(part(done.stdout, "pre"))), complaints
-
-    return run
-
-
-def test_in_a_browser(browse):
-    odd, clusters = hostile_findings()
-    for page in detection_report(odd), clustering_report(clusters):
-        seen, complaints = browse(page)
-        assert "<script>" in seen["shown"]
-        assert seen["title"].endswith(odd.table.source)
-        assert len(seen["images"]) == len(pictures(page)) >= 3
-        assert all(seen["images"])
-        assert seen["scripts"] == seen["deadLinks"] == seen["overflow"] == seen["requests"] == 0
-        assert not complaints
-    # The page's policy blocks every request and script, and Chromium complains of each attempt.
-    seen, complaints = browse(page.replace("<main>", f'<main><img src="x.png">{HOSTILE[1]}'))
-    assert any("x.png" in line for line in complaints)
-    assert seen["title"] != "ran"

@@ -18,12 +18,17 @@ MAX_PANELS = 48
 _LETTER_INCHES = 0.07
 
 
+def layout(count: int, columns: int | None = None) -> tuple[int, int]:
+    """The rows and columns for `count` panels."""
+    columns = columns or (2 if count == 4 else min(count, 3))
+    return math.ceil(count / columns), columns
+
+
 def panels(ax: Target, count: int, columns: int | None = None) -> list[Axes]:
     """`count` axes: those given, the parts of a single one, or those of a new figure."""
     if count > MAX_PANELS:
         raise ValueError(f"{count} panels are more than {MAX_PANELS}: pick one with channel=.")
-    columns = columns or (2 if count == 4 else min(count, 3))
-    rows = math.ceil(count / columns)
+    rows, columns = layout(count, columns)
     if ax is None:
         # Imported late, since it picks a back end and a report needs none.
         from matplotlib import pyplot
@@ -46,7 +51,7 @@ def panels(ax: Target, count: int, columns: int | None = None) -> list[Axes]:
 
 
 def divide(figure: Figure, count: int, columns: int) -> list[Axes]:
-    cells = figure.add_gridspec(math.ceil(count / columns), columns)
+    cells = figure.add_gridspec(*layout(count, columns))
     return [figure.add_subplot(cells[index]) for index in range(count)]
 
 

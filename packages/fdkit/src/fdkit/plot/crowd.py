@@ -1,13 +1,41 @@
-"""More lines, or longer ones, than there are pixels."""
+"""More lines or points, or longer lines, than there are pixels."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
 
 _WIDTH, _HEIGHT = 700, 400  # pixels
 _VALUES_AT_ONCE = 2**20
+_MARK_PIXELS = 3
+DENSITY_POINTS = 10_000
+
+
+def at_most(rows: IntArray, count: int) -> IntArray:
+    """`rows`, or a sample of them that is the same every time."""
+    if len(rows) <= count:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, count, replace=False))
+
+
+def _cells(values: FloatArray, count: int) -> IntArray:
+    """In which of `count` equal parts of their range the `values` lie."""
+    shares = (values - values.min()) / (np.ptp(values) or 1)
+    return (shares * count).astype(np.intp).clip(max=count - 1)
+
+
+def distinct_points(ax: Axes, x: FloatArray, y: FloatArray, rows: IntArray) -> IntArray:
+    """Of many `rows`, a sample that shows their density and one from each spot that any covers."""
+    if len(rows) <= DENSITY_POINTS:
+        return rows
+    across, up = ax.transScale.transform(np.column_stack([x[rows], y[rows]])).T
+    spots = np.full((_WIDTH // _MARK_PIXELS, _HEIGHT // _MARK_PIXELS), -1)
+    sample = at_most(np.arange(len(rows)), DENSITY_POINTS)
+    cells = _cells(across, spots.shape[0]), _cells(up, spots.shape[1])
+    spots[cells] = rows
+    spots[cells[0][sample], cells[1][sample]] = -1
+    return np.union1d(rows[sample], spots[spots >= 0])
 
 
 def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -21,11 +49,14 @@ def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
     """
     if len(grid) <= 3 * _WIDTH:
         return np.broadcast_to(grid, X.shape), X
-    cells = np.arange(_WIDTH)[:, None] * len(grid) // _WIDTH + np.arange(len(grid) // _WIDTH + 1)
-    cells = cells.clip(max=len(grid) - 1)
-    stretches, ends = X[:, cells], np.tile([0, len(grid) - 1], (len(X), 1))
-    extremes = [cells[:, 0] + pick(stretches, axis=2) for pick in (np.argmin, np.argmax)]
-    columns = np.sort(np.hstack([ends, *extremes]))
+    # Stretches are of equal width, so the sparse part of an uneven grid keeps all its points.
+    cells = _cells(abs(grid - grid[0]), _WIDTH)
+    _, starts, stretch = np.unique(cells, return_index=True, return_inverse=True)
+    kept = [np.tile([0, len(grid) - 1], (len(X), 1))]
+    for extreme in np.minimum, np.maximum:
+        is_extreme = extreme.reduceat(X, starts, axis=1)[:, stretch] == X
+        kept.append(np.maximum.reduceat(is_extreme * np.arange(len(grid)), starts, axis=1))
+    columns = np.sort(np.hstack(kept))
     return grid[columns], np.take_along_axis(X, columns, axis=1)
 
 

@@ -97,7 +97,7 @@ def draw_strip(
     else:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if np.isfinite(cut):
-        ax.axhline(cut, label="Fence", zorder=2.3, **FENCE)
+        ax.axhline(cut, **FENCE)
         bulk = max(abs(cut), float(np.median(np.abs(values))))
         if values.max() > _FAR * bulk > 0:
             ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(bulk)), linscale=2)

@@ -9,14 +9,16 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.plot.axes import Panels, Target, finish, panels
-from fdkit.plot.marks import LINE_VALUES, VECTOR_VERTICES, Bands, at_most, band, bundle, fading
+from fdkit.plot.crowd import at_most
+from fdkit.plot.marks import LINE_VALUES, Bands, band, bundle, fading, line
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, MUTED, TYPICAL, cluster_look
 from fdkit.plot.verdict import input_for
 
 # Up to this many curves are drawn one by one; of more, each cluster's band.
 _FEW = 500
-_MAX_LEGEND = 16
+# More clusters than this cannot be told apart by colour and dashes.
+MAX_NUMBERED = 16
 _CRITERIA = {
     "silhouette": "Silhouette (higher is better)",
     "calinski_harabasz": "Calinski–Harabasz (higher is better)",
@@ -35,6 +37,7 @@ def clusters(
     clusterer : fitted clusterer
         Any with ``predict``, or with ``labels_`` for these very curves. Without
         ``cluster_centers_`` on the grid of `X`, a centre is the mean. Label −1 is drawn as noise.
+        Of the clusters after the sixteenth just the centres are drawn, in grey.
     X, channel, ax
         As for `outliers`.
 
@@ -74,52 +77,51 @@ def draw_clusters(
     X, grid = sample.values[..., channel], sample.grid
     most = min(_FEW, LINE_VALUES // len(grid))
     few = len(noise) + sum(map(len, members.values())) <= most
-    look: dict[str, Any] = {"linewidth": 0.6, "zorder": 1.5}
-    opacity = 0.45 * fading(len(X), 60)
-    bundle(
-        ax,
-        grid,
-        X[at_most(noise, max(most, 10))],
-        color=MUTED,
-        alpha=0.4,
-        label="No cluster",
-        **look,
-    )
-    for position, ((number, rows), centre) in enumerate(zip(members.items(), centres, strict=True)):
+    thin: dict[str, Any] = {"linewidth": 0.6, "zorder": 1.5}
+    strays = X[at_most(noise, max(most, 10))]
+    bundle(ax, grid, strays, color=MUTED, alpha=0.4, label="No cluster", **thin)
+    numbered = list(members)[:MAX_NUMBERED]
+    for position, number in enumerate(numbered):
+        rows = members[number]
         colour, dashes = cluster_look(position)
         if few:
-            bundle(ax, grid, X[rows], color=colour, alpha=opacity, gid=f"members-{number}", **look)
-        elif len(rows) and position < _MAX_LEGEND:
-            band(ax, grid, Bands.of(X, rows).outer, facecolor=colour, alpha=0.16)
-        ax.plot(
+            opacity = 0.45 * fading(len(X), 60)
+            bundle(ax, grid, X[rows], color=colour, alpha=opacity, gid=f"members-{number}", **thin)
+        elif len(rows):
+            opacity = 0.16 * fading(len(numbered), 4)
+            band(ax, grid, Bands.of(X, rows).outer, facecolor=colour, alpha=opacity)
+        line(
+            ax,
             grid,
-            centre[:, channel],
+            centres[position, :, channel],
             color=colour,
             linestyle=dashes,
             linewidth=2.2 if len(grid) <= 200 else 1.2,
-            label=f"Cluster {number} ({len(rows):,})" if position < _MAX_LEGEND else "",
+            label=f"Cluster {number} ({len(rows):,})",
             gid=f"centre-{number}",
-            rasterized=len(grid) > VECTOR_VERTICES,
         )
+    if len(others := centres[MAX_NUMBERED:]):
+        label = f"Other centres ({len(others):,})"
+        bundle(ax, grid, others[..., channel], color=MUTED, label=label, gid="centres", **thin)
     sample.label_grid(ax)
-    _number_centres(ax, grid, centres[:_MAX_LEGEND], channel, list(members))
+    if numbered:
+        _number_centres(ax, grid, centres[:MAX_NUMBERED, :, channel], numbered)
 
 
-def _number_centres(
-    ax: Axes, grid: FloatArray, centres: FloatArray, channel: int, numbers: list[int]
-) -> None:
+def _number_centres(ax: Axes, grid: FloatArray, centres: FloatArray, numbers: list[int]) -> None:
     """Put each cluster's number on its centre, so that no reader depends on colour."""
-    # Each gets a stretch of the grid to itself, and there the point farthest from the others.
-    stretches = np.array_split(np.arange(len(grid)), max(1, min(len(centres), len(grid))))
-    for position, centre in enumerate(centres[..., channel] if len(centres) else ()):
-        columns = stretches[position % len(stretches)]
-        columns = columns[len(columns) // 4 : len(columns) - len(columns) // 4]
-        others = np.delete(centres[:, columns, channel], position, axis=0)
-        column = columns[np.abs(others - centre[columns]).min(axis=0, initial=np.inf).argmax()]
+    # Each gets a stretch of the axis, and in the middle of that the spot farthest from the others.
+    shares = (np.arange(len(centres))[:, None] + np.linspace(0.3, 0.7, 9)) / len(centres)
+    spots = grid[0] + shares * (grid[-1] - grid[0])
+    rising = np.argsort(grid)
+    heights = np.array([np.interp(spots, grid[rising], centre[rising]) for centre in centres])
+    look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "fontsize": "small"}
+    for position, number in enumerate(numbers):
+        own, others = heights[position, position], np.delete(heights[:, position], position, axis=0)
+        best = np.abs(others - own).min(axis=0, initial=np.inf).argmax()
         edge = cluster_look(position)[0]
         ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": edge, "lw": 1.5}
-        look: dict[str, Any] = {"ha": "center", "va": "center_baseline", "fontsize": "small"}
-        ax.text(grid[column], centre[column], str(numbers[position]), bbox=ring, **look)
+        ax.text(spots[position, best], own[best], str(number), bbox=ring, **look)
 
 
 def choice(result: Any, *, ax: Axes | None = None) -> Axes:

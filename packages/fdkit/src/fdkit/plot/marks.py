@@ -8,26 +8,19 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.plot.crowd import crowd, thinned
+from fdkit.plot.crowd import DENSITY_POINTS, at_most, crowd, distinct_points, thinned
 from fdkit.plot.labels import MAX_NAMES, write_names
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INNER_BAND, OUTER_BAND, TYPICAL
 from fdkit.plot.verdict import Odd, Verdict
 
 # Quantiles of this many curves are off by less than a line's width.
-BAND_CURVES = 5000
+_BAND_CURVES = 5000
 # Beyond this many vertices an artist goes into SVG and PDF as pixels.
-VECTOR_VERTICES = 5000
+_VECTOR_VERTICES = 5000
 # Beyond this many values, curves are too slow to draw one by one and too many to tell apart.
 LINE_VALUES = 50_000
 _FEW_LINES = 20
-
-
-def at_most(rows: IntArray, count: int) -> IntArray:
-    """`rows`, or a sample of them that is the same every time."""
-    if len(rows) <= count:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, count, replace=False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +33,7 @@ class Bands:
 
     @classmethod
     def of(cls, X: FloatArray, rows: IntArray) -> Self:
-        levels = np.quantile(X[at_most(rows, BAND_CURVES)], [0.5, 0.25, 0.75, 0.05, 0.95], axis=0)
+        levels = np.quantile(X[at_most(rows, _BAND_CURVES)], [0.5, 0.25, 0.75, 0.05, 0.95], axis=0)
         return cls(levels[0], levels[1:3], levels[3:])
 
     def channel(self, index: int) -> Self:
@@ -54,9 +47,14 @@ class Bands:
         return divmod(int(gaps.argmax()), len(unit))
 
     def draw(self, ax: Axes, grid: FloatArray) -> None:
-        ax.plot(grid, self.median, color=TYPICAL, linewidth=1.6, label="Typical", zorder=2.2)
+        line(ax, grid, self.median, color=TYPICAL, linewidth=1.6, label="Typical", zorder=2.2)
         band(ax, grid, self.inner, facecolor=INNER_BAND, label="Middle 50%", zorder=1.1)
         band(ax, grid, self.outer, facecolor=OUTER_BAND, label="Middle 90%", zorder=1)
+
+
+def line(ax: Axes, grid: FloatArray, curve: FloatArray, **look: Any) -> None:
+    (x,), (y,) = thinned(grid, curve[None])
+    ax.plot(x, y, **look)
 
 
 def band(ax: Axes, grid: FloatArray, limits: FloatArray, **look: Any) -> None:
@@ -71,7 +69,7 @@ def bundle(ax: Axes, grid: FloatArray, X: FloatArray, **look: Any) -> None:
     """The rows of `X` as one artist, the first on top."""
     if len(X):
         segments: Any = np.stack(thinned(grid, X[::-1]), axis=-1)
-        ax.add_collection(LineCollection(segments, rasterized=X.size > VECTOR_VERTICES, **look))
+        ax.add_collection(LineCollection(segments, rasterized=X.size > _VECTOR_VERTICES, **look))
         ax.autoscale_view()
 
 
@@ -120,16 +118,20 @@ def points(
     few = len(x) <= 2000
     dot = {"marker": "o", "color": TYPICAL, "markeredgewidth": 0, "markersize": 4.5 if few else 2}
     diamond = {"marker": "D", "color": FLAGGED, "markersize": 5 if flagged.sum() <= 100 else 2.5}
-    hollow = diamond | {"markerfacecolor": "none"}
+    # A crowd of hollow marks must not hide the ordinary ones among which it lies.
+    hollow = diamond | {"markerfacecolor": "none", "zorder": 2 if few else 1.9}
+    hollow["alpha"] = fading(int(np.sum(flagged & ~beyond)), 200)
+    dot["alpha"] = 0.6 * fading(min(len(x), DENSITY_POINTS), 2000)
     layers: list[tuple[BoolArray, str, str, dict[str, Any]]] = [
-        (~flagged, "Ordinary", "ordinary", dot | {"alpha": 0.6 * fading(len(x), 2000)}),
+        (~flagged, "Ordinary", "ordinary", dot),
         (flagged & beyond, "Flagged", "flagged", diamond | {"markeredgewidth": 0.3}),
         (flagged & ~beyond, "Flagged by another rule", "flagged-elsewhere", hollow),
     ]
-    for rows, label, gid, look in layers:
-        if rows.any():
+    for chosen, label, gid, look in layers:
+        if len(rows := distinct_points(ax, x, y, np.flatnonzero(chosen))):
             ax.plot(x[rows], y[rows], ls="none", label=label, gid=gid, rasterized=not few, **look)
     worst = verdict.worst_first
     worst = worst[np.argsort(~beyond[worst], kind="stable")]
-    spots = [[(x[k], y[k], True), (x[k], y[k], False)] for k in worst[:MAX_NAMES]]
-    write_names(ax, names[worst[:MAX_NAMES]], spots, avoid=np.column_stack([x, y])[worst])
+    named = worst[:MAX_NAMES]
+    spots = [[(x[k], y[k], True), (x[k], y[k], False)] for k in named]
+    write_names(ax, names[named], spots, avoid=np.column_stack([x, y])[worst])

@@ -12,7 +12,7 @@ from fd_core import TukeyFence
 from fd_core.arrays import BoolArray, FloatArray
 from fdkit.plot.axes import Panels, Target, finish, panels, title
 from fdkit.plot.cuts import draw_strip, scores
-from fdkit.plot.marks import band, flagged_curves, points
+from fdkit.plot.marks import band, flagged_curves, line, points
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FENCE, INNER_BAND, MUTED, TYPICAL
 from fdkit.plot.verdict import Odd, Verdict
@@ -58,8 +58,11 @@ def boxplot(
 ) -> Panels:
     """The functional boxplot: the central band, its fence, and the flagged curves.
 
-    It suits each detector that has a boxplot rule: boxplot, outliergram, tvdmss and depthgram.
-    The parameters are those of `outliers`.
+    Parameters
+    ----------
+    detector : fitted BoxplotDetector, OutliergramDetector, TVDMSSDetector or DepthgramDetector
+    X, channel, ax
+        As for `outliers`.
     """
     classes = "BoxplotDetector", "OutliergramDetector", "TVDMSSDetector", "DepthgramDetector"
     judged = _Judged(detector, X, *classes)
@@ -74,9 +77,10 @@ def boxplot(
         median = np.median(reference.ranks.columns, axis=1)
         lines = np.array([median, box.low, box.high, box.centre - reach, box.centre + reach])
         lines = detector.grid_.as_given(lines)
-        panel.plot(sample.grid, lines[0], color=TYPICAL, linewidth=1.6, label="Median", zorder=2.2)
+        line(panel, sample.grid, lines[0], color=TYPICAL, lw=1.6, label="Median", zorder=2.2)
         band(panel, sample.grid, lines[1:3], facecolor=INNER_BAND, label="Central curves")
-        panel.plot(sample.grid, lines[3:].T, label=["Fence", "Fence"], zorder=2.3, **FENCE)
+        for fence in lines[3:]:
+            line(panel, sample.grid, fence, **FENCE)
         flagged_curves(panel, sample, index, odd, lines[0])
     return finish(list(found.values()))
 
@@ -87,7 +91,13 @@ def outliergram(
     """The outliergram: a curve far below the parabola has an odd shape.
 
     The height is the parabola less the curve's ``distance``. That is its band depth, unless values
-    are tied. The parameters are those of `outliers`.
+    are tied.
+
+    Parameters
+    ----------
+    detector : fitted OutliergramDetector or DepthgramDetector
+    X, channel, ax
+        As for `outliers`.
     """
     judged = _Judged(detector, X, "OutliergramDetector", "DepthgramDetector")
     found = judged.sample.channel_panels(channel, ax)
@@ -100,7 +110,7 @@ def outliergram(
         x = np.union1d(_UNIT, mei[:: len(mei) // 500 + 1])
         fence = parabola(x) - judged.limit(reference.shape_fence)
         panel.plot(x, parabola(x), color=MUTED, linewidth=1, label="Curves that cross no other")
-        panel.plot(x, fence, label="Fence", zorder=2.3, **FENCE)
+        panel.plot(x, fence, **FENCE)
         panel.set_ylim(min(depth.min(), 0) - 0.03, max(parabola(x).max(), depth.max()) + 0.04)
         judged.scatter(panel, mei, depth, judged.beyond("shape", index))
         tied = np.abs(depth - judged.statistic("mbd", index)).max() > 4 / n
@@ -114,7 +124,11 @@ def msplot(
 ) -> Panels:
     """The MS-plot: the mean against the variance of outlyingness, with the robust ellipse.
 
-    The parameters are those of `outliers`.
+    Parameters
+    ----------
+    detector : fitted MSPlotDetector
+    X, channel, ax
+        As for `outliers`.
     """
     judged = _Judged(detector, X, "MSPlotDetector")
     found = judged.sample.channel_panels(channel, ax)
@@ -122,7 +136,7 @@ def msplot(
     for index, panel in found.items():
         ellipse = judged.references[index].ellipse
         outline = np.linalg.solve(np.linalg.cholesky(ellipse.precision).T, circle)
-        panel.plot(*(ellipse.centre[:, None] + outline), label="Fence", zorder=2.3, **FENCE)
+        panel.plot(*(ellipse.centre[:, None] + outline), **FENCE)
         mo, vo = judged.statistic("mo", index), judged.statistic("vo", index)
         judged.scatter(panel, mo, vo, ellipse.distance(np.array([mo, vo])) > judged.cut)
         panel.set(xlabel="Mean outlyingness (MO)", ylabel="Variation of outlyingness (VO)")
@@ -134,7 +148,11 @@ def muod(
 ) -> Panels:
     """MUOD's shape, magnitude and amplitude indices, each in a panel with its fence.
 
-    The parameters are those of `outliers`.
+    Parameters
+    ----------
+    detector : fitted MUODDetector
+    X, channel, ax
+        As for `outliers`.
     """
     judged = _Judged(detector, X, "MUODDetector")
     sample = judged.sample
@@ -154,13 +172,17 @@ def tvdmss(
 ) -> Panels:
     """Total variation depth against shape similarity: a curve below the fence has an odd shape.
 
-    The parameters are those of `outliers`.
+    Parameters
+    ----------
+    detector : fitted TVDMSSDetector
+    X, channel, ax
+        As for `outliers`.
     """
     judged = _Judged(detector, X, "TVDMSSDetector")
     found = judged.sample.channel_panels(channel, ax)
     for index, panel in found.items():
         limit = -judged.limit(judged.references[index].shape_fence)
-        panel.plot([0, 0.25], [limit, limit], label="Fence", zorder=2.3, **FENCE)
+        panel.plot([0, 0.25], [limit, limit], **FENCE)
         tvd, mss = judged.statistic("tvd", index), judged.statistic("mss", index)
         judged.scatter(panel, tvd, mss, judged.beyond("shape", index))
         panel.set(xlabel="Total variation depth (TVD)", ylabel="Shape similarity (MSS)")
@@ -170,8 +192,13 @@ def tvdmss(
 def depthgram(detector: Any, X: ArrayLike, *, ax: Target = None) -> Panels:
     """The depthgram's three panels: above the fence, a curve's channels do not belong together.
 
-    On one channel the method is the outliergram, and so is the picture. The parameters are those
-    of `outliers`.
+    On one channel the method is the outliergram, and so is the picture.
+
+    Parameters
+    ----------
+    detector : fitted DepthgramDetector
+    X, ax
+        As for `outliers`.
     """
     judged = _Judged(detector, X, "DepthgramDetector")
     if len(judged.references) == 1:
@@ -182,7 +209,7 @@ def depthgram(detector: Any, X: ArrayLike, *, ax: Target = None) -> Panels:
     found = panels(ax, 3)
     for panel, name in zip(found, ("channels", "time", "correlation"), strict=True):
         x, y = 1 - judged.statistic(f"mei_of_mbd_{name}"), judged.statistic(f"mbd_of_mei_{name}")
-        panel.plot(_UNIT, fence(_UNIT), label="Fence", zorder=2.3, **FENCE)
+        panel.plot(_UNIT, fence(_UNIT), **FENCE)
         judged.scatter(panel, x, y, y > fence(x))
         title(panel, name.title())
         panel.set(xlabel="1 − MEI of the depths", ylabel="MBD of the epigraph indices")
@@ -202,7 +229,12 @@ _OWN_PICTURES: dict[str, Callable[..., Panels]] = {
 def diagnostic(detector: Any, X: ArrayLike, *, ax: Any = None) -> Panels:
     """The detector's own picture or, if it has none, its `scores`.
 
-    The parameters are those of `outliers`.
+    Parameters
+    ----------
+    detector : fitted detector
+        Any with scores.
+    X, ax
+        As for `outliers`.
     """
     for name, picture in _OWN_PICTURES.items():
         if isinstance(detector, getattr(fd_outlier, name)):

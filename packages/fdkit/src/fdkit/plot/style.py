@@ -6,12 +6,20 @@ from typing import Any
 FLAGGED = "#D55E00"
 TYPICAL = "#0072B2"
 CLUSTER_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288")
-_CLUSTER_DASHES = ("solid", "dashed", "dashdot", "dotted")
+_CLUSTER_DASHES = ("solid", "dashed", "dotted")
 
 INNER_BAND, OUTER_BAND = "#B4D2E7", "#DEEBF4"
 INK, MUTED, FAINT = "#1F2933", "#7B8794", "#E4E7EB"
 FLAGGED_INK = "#9C3F00"
-FENCE: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 1, "gid": "fence"}
+DASHES = (0, (4, 3))
+FENCE: dict[str, Any] = {
+    "color": INK,
+    "linestyle": DASHES,
+    "linewidth": 1,
+    "zorder": 2.3,
+    "label": "Fence",
+    "gid": "fence",
+}
 
 # Keeps "$5 to $8" from being read as a formula.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -6,7 +6,7 @@ import numpy as np
 
 from fd_core import create
 from fd_core.arrays import FloatArray, IntArray
-from fdkit.plot.marks import at_most
+from fdkit.plot.crowd import at_most
 
 CLASSICAL = {
     "boxplot": "functional boxplot",

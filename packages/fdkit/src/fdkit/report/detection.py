@@ -9,21 +9,25 @@ from fdkit.plot.cuts import draw_strip, parting
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import short
 from fdkit.plot.verdict import Odd, Verdict
-from fdkit.report.cards import cards, departure
-from fdkit.report.images import MAX_PANELS, WIDE, canvas, image, report_style
+from fdkit.report.curve_cards import curve_cards, departure
+from fdkit.report.images import (
+    MAX_PANELS,
+    OVERVIEW_BUDGET,
+    STRIP_BUDGET,
+    WIDE,
+    canvas,
+    image,
+    report_style,
+)
 from fdkit.report.months import Calendar, Mark, calendar_of
-from fdkit.report.page import MAX_ROWS, noun_of, render
+from fdkit.report.page import MAX_CARDS, MAX_ROWS, noun_of, render, sample_of
 from fdkit.report.peers import Peers, peers_of
 from fdkit.report.words import caveat, percent, plain_kind
-
-MAX_CARDS = 12
-_OVERVIEW_BUDGET, _SCORES_BUDGET = 900_000, 250_000
 
 
 def detection_report(findings: Detection) -> str:
     """One self-contained HTML page on which curves are odd, and why. Save it as UTF-8."""
-    table, noun = findings.table, noun_of(findings)
-    sample = Sample.of_table(table, findings.analysed, np.arange(len(table)))
+    sample, noun = sample_of(findings), noun_of(findings)
     peers = peers_of(findings)
     worst_first = findings.worst_first
     listed = [departure(findings, peers, int(row)) for row in worst_first[:MAX_ROWS]]
@@ -31,19 +35,17 @@ def detection_report(findings: Detection) -> str:
         return render(
             "detection.html",
             findings,
+            sample,
             n_flagged=len(worst_first),
             share=percent(len(worst_first) / max(1, findings.judged.sum())),
             caveat=caveat(next(iter(findings.estimators.values()), None), noun),
-            channels=sample.channels,
             groups=list(peers.values()),
             overview=_overview(findings, sample, list(peers.values())) if peers else "",
             n_panels=len(peers) * len(sample.channels),
-            max_panels=MAX_PANELS,
             calendar=_calendar(findings, set(worst_first[:MAX_CARDS].tolist())),
-            cards=cards(findings, sample, listed[:MAX_CARDS]),
+            cards=curve_cards(findings, sample, listed[:MAX_CARDS]),
             rest=listed[MAX_CARDS:],
             scores=_scores(findings, sample, peers),
-            max_rows=MAX_ROWS,
         )
 
 
@@ -62,7 +64,7 @@ def _overview(findings: Detection, sample: Sample, groups: list[Peers]) -> str:
         ordinary = peers.rows[~findings.flagged[peers.rows]]
         draw_outliers(ax, sample, channel, ordinary, odd, peers.bands.channel(channel))
         title(ax, " · ".join(short(w, 20) for w in (peers.name, sample.channels[channel]) if w))
-    return image(found, _OVERVIEW_BUDGET)
+    return image(found, OVERVIEW_BUDGET)
 
 
 def _scores(findings: Detection, sample: Sample, peers: dict[str, Peers]) -> str:
@@ -81,22 +83,17 @@ def _scores(findings: Detection, sample: Sample, peers: dict[str, Peers]) -> str
     draw_strip(ax, at, margin[rows], sample.names[rows], verdict, 0.0)
     ax.minorticks_off()
     ax.set(ylabel="Odder →", yticks=[], xlabel="Position in the file" if dates is None else "")
-    return image([ax], _SCORES_BUDGET, legend=False)
+    return image([ax], STRIP_BUDGET, legend=False)
 
 
 def _calendar(findings: Detection, carded: set[int]) -> Calendar | None:
-    names, judged = findings.table.names, findings.judged
-
     def mark(row: int) -> Mark:
-        name = short(names[row], 40)
-        if not judged[row]:
-            return Mark("skipped", f"{name}: not judged")
         if not findings.flagged[row]:
-            return Mark("normal", f"{name}: ordinary")
+            return Mark("normal", "ordinary")
         what = plain_kind(findings.kind[row], findings.observed[row] >= findings.typical[row])
-        return Mark("outlier", f"{name}: {short(what, 40)}", card=f"curve-{row}" * (row in carded))
+        return Mark("outlier", short(what, 40), card=f"curve-{row}" * (row in carded))
 
-    urgency = (~judged).astype(np.float64)
+    urgency = (~findings.judged).astype(np.float64)
     worst_first = findings.worst_first
     urgency[worst_first] = np.arange(len(worst_first), 0, -1) + 1
-    return calendar_of(findings.table, mark, urgency)
+    return calendar_of(findings, mark, urgency)

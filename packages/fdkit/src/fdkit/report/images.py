@@ -14,11 +14,12 @@ from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from fdkit.plot.axes import divide, finish, panels
+from fdkit.plot.axes import divide, finish, layout, panels
 from fdkit.plot.style import INK
 
 MAX_PANELS = 12
 WIDE, NARROW = 10.0, 4.9  # inches
+OVERVIEW_BUDGET, STRIP_BUDGET, CARD_BUDGET = 900_000, 250_000, 100_000  # bytes
 
 _STYLE = {
     # The browser sets the text, so names in any script show, and the same run gives the same page.
@@ -47,9 +48,9 @@ def report_style() -> Iterator[None]:
 
 def canvas(width: float, height: float, count: int = 1) -> list[Axes]:
     """The panels of a new figure; `height` is that of a figure with one."""
-    columns = 2 if count == 4 else min(count, 3)
+    rows, columns = layout(count)
     if count > 1:
-        height = math.ceil(count / columns) * (3.1 if columns == 2 else 2.6) + 0.4
+        height = rows * (3.1 if columns == 2 else 2.6) + 0.4
     return panels(divide(Figure((width, height), layout="constrained"), count, columns), count)
 
 

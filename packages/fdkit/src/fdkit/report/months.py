@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import FloatArray
-from fdkit.reading.table import CurveTable
+from fdkit.findings import Findings
+from fdkit.plot.style import short
 
 MAX_MONTHS = 120
 _TOLD = 3  # curves that a day's tooltip names
@@ -44,9 +45,10 @@ class Calendar:
 
 
 def calendar_of(
-    table: CurveTable, mark: Callable[[int], Mark], urgency: FloatArray
+    findings: Findings, judged_mark: Callable[[int], Mark], urgency: FloatArray
 ) -> Calendar | None:
-    """None unless `table` is a log of several curves. A day shows its most urgent one."""
+    """None unless the file is a log of several curves. A day shows its most urgent one."""
+    table, judged = findings.table, findings.judged
     if table.dates is None or len(table) == 1:
         return None
     length = 7 if table.period == "week" else 1
@@ -58,6 +60,10 @@ def calendar_of(
     for offset in range(length):
         for row, day in zip(recent.tolist(), (table.dates[recent] + offset).tolist(), strict=True):
             rows_of[day].append(row)
+
+    def mark(row: int) -> Mark:
+        found = judged_mark(row) if judged[row] else Mark("skipped", "not judged")
+        return found._replace(tip=f"{short(table.names[row], 40)}: {found.tip}")
 
     def cell(day: datetime.date) -> Mark | None:
         if not (rows := rows_of.get(day)):

@@ -9,10 +9,12 @@ import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from fdkit.findings import Findings
+from fdkit.plot.sample import Sample
 from fdkit.plot.style import short
+from fdkit.report.images import MAX_PANELS
 from fdkit.wording import counted
 
-MAX_ROWS = 200
+MAX_CARDS, MAX_ROWS = 12, 200
 
 
 def noun_of(findings: Findings) -> str:
@@ -20,11 +22,12 @@ def noun_of(findings: Findings) -> str:
     return findings.table.period or "curve"
 
 
-def _short(text: object, limit: int = 120) -> str:
-    return short(text, limit)
+def sample_of(findings: Findings) -> Sample:
+    """Every curve as it was analysed, so that a row means the same in both."""
+    return Sample.of_table(findings.table, findings.analysed, np.arange(len(findings.table)))
 
 
-def render(template: str, findings: Findings, **context: Any) -> str:
+def render(template: str, findings: Findings, sample: Sample, **context: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -35,13 +38,16 @@ def render(template: str, findings: Findings, **context: Any) -> str:
     environment.filters |= {
         "counted": counted,
         "number": "{:,}".format,
-        "short": _short,
+        "short": lambda text, limit=120: short(text, limit),
     }
     table = findings.table
     skipped = np.flatnonzero(~findings.judged)
     return environment.get_template(template).render(
         findings=findings,
         table=table,
+        channels=sample.channels,
+        max_panels=MAX_PANELS,
+        max_rows=MAX_ROWS,
         noun=noun_of(findings),
         n_judged=len(table) - len(skipped),
         n_skipped=len(skipped),

@@ -10,12 +10,10 @@ from fdkit.findings import Detection, told_apart
 from fdkit.plot.curves import draw_one
 from fdkit.plot.sample import Sample
 from fdkit.report.agreement import opinions
-from fdkit.report.images import NARROW, canvas, image
+from fdkit.report.images import CARD_BUDGET, NARROW, canvas, image
 from fdkit.report.page import noun_of
 from fdkit.report.peers import Peers
 from fdkit.report.words import plain_kind, rarity, standing
-
-_BUDGET = 100_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ class Card:
     sampled: bool
 
 
-def cards(findings: Detection, sample: Sample, worst: list[Departure]) -> list[Card]:
+def curve_cards(findings: Detection, sample: Sample, worst: list[Departure]) -> list[Card]:
     noun = noun_of(findings)
     others = f"{'ordinary' if findings.reference is None else 'reference'} {noun}s"
     made = {}
@@ -88,4 +86,4 @@ def _picture(sample: Sample, odd: Departure) -> str:
     (ax,) = canvas(NARROW, 2.3)
     bands = odd.peers.bands.channel(odd.channel)
     draw_one(ax, sample, odd.row, odd.column, odd.channel, odd.typical, bands)
-    return image([ax], _BUDGET, legend=False)
+    return image([ax], CARD_BUDGET, legend=False)
