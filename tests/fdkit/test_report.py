@@ -222,6 +222,7 @@ def test_all_noise_and_very_many_clusters():
     assert "No clusters were found" in clustering_report(clustering(table, np.zeros(40, int)))
     page = clustering_report(clustering(table, np.arange(1, 41)))
     assert "<tr><th>40</th>" in page
+    assert "28 in 28 smaller clusters" in words(part(page, "header"))
 
 
 def test_the_page_depends_on_the_findings_alone():

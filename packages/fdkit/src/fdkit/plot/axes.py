@@ -92,7 +92,8 @@ def title(ax: Axes, text: str) -> None:
 
 
 def _columns(labels: Collection[str], width: float) -> int:
-    lines = math.ceil(sum(text_inches(label) + 0.4 for label in labels) / width)
+    column = sum(text_inches(label) + 0.4 for label in labels) / len(labels)
+    lines = math.ceil(len(labels) / max(1, width // column))
     return math.ceil(len(labels) / lines)
 
 
