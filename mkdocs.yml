@@ -8,14 +8,10 @@ nav:
   - install.md
   - Command line: [examples.md, cli.md, files.md]
   - Outliers: [detectors.md, auto.md, thresholds.md, accuracy.md]
-  - clustering.md
-  - preprocessing.md
-  - plots.md
-  - large-data.md
-  - speed.md
-  - migrating.md
+  - Groups and preparation: [clustering.md, preprocessing.md]
+  - In practice: [plots.md, large-data.md, speed.md, migrating.md]
   - Extending: [plugins.md, architecture.md]
-  - api.md
+  - Reference: [api.md]
 validation:
   anchors: warn
 plugins:
@@ -32,6 +28,8 @@ plugins:
           options:
             docstring_style: numpy
             docstring_options: { warnings: false }
+            merge_init_into_class: true
+            separate_signature: true
             show_root_heading: true
             show_source: false
             extensions: [tools/docs_exports.py]

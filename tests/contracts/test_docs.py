@@ -1,13 +1,13 @@
 """The examples in docstrings and in the manual run."""
 
 import doctest
-import os
 import re
 from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib import pyplot
 
 ROOT = Path(__file__).resolve().parents[2]
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -33,10 +33,12 @@ PAGES = [
 @pytest.fixture(autouse=True)
 def beside_the_sample_data(tmp_path, monkeypatch):
     """Paths read as from the repository's root, but what examples write lands elsewhere."""
-    (tmp_path / "docs/images").mkdir(parents=True)
+    (tmp_path / "docs").mkdir()
     (tmp_path / "docs/data").symlink_to(ROOT / "docs/data")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(os.environ, "MPLBACKEND", "agg")
+    pyplot.switch_backend("agg")
+    yield
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("name", MODULES)

@@ -10,6 +10,16 @@ PARTS = {"fd_cluster", "fd_outlier", "fd_thresh"}
 NUMERICAL = {"joblib", "numpy", "pluggy", "scipy", "sklearn", "threadpoolctl"}
 # Each of these is imported only where the caller has already brought it.
 OPTIONAL = {"dask": "dask_storage.py", "pandas": "testing"}
+# The parts of fdkit, from the bottom up.
+LAYERS = [
+    {"wording", "progress"},
+    {"reading"},
+    {"findings"},
+    {"plot", "analysis"},
+    {"report", "blocks"},
+    {"cli"},
+    {"__init__", "__main__"},
+]
 
 
 def imports(package):
@@ -31,6 +41,20 @@ def test_imports_run_one_way(package):
         if (top := name.partition(".")[0]) not in allowed and OPTIONAL.get(top) not in path.parts
     ]
     assert not strays
+
+
+def test_the_application_imports_only_downwards():
+    height = {part: level for level, parts in enumerate(LAYERS) for part in parts}
+    source = ROOT / "packages/fdkit/src/fdkit"
+    edges = {
+        (Path(path.relative_to(source).parts[0]).stem, name.split(".")[1])
+        for path, name in imports("fdkit")
+        if name.startswith("fdkit.")
+    }
+    assert ("cli", "reading") in edges
+    assert not [
+        (user, used) for user, used in edges if user != used and height[user] <= height[used]
+    ]
 
 
 @pytest.mark.parametrize("package", ["fd_core", "fdkit", *sorted(PARTS)])
