@@ -21,7 +21,7 @@ def at_most(rows: IntArray, count: int) -> IntArray:
 
 def _cells(values: FloatArray, count: int) -> IntArray:
     """In which of `count` equal parts of their range the `values` lie."""
-    shares = (values - values.min()) / (np.ptp(values) or 1)
+    shares: FloatArray = (values - values.min()) / (np.ptp(values) or 1)
     return (shares * count).astype(np.intp).clip(max=count - 1)
 
 

@@ -27,6 +27,10 @@ def sample_of(findings: Findings) -> Sample:
     return Sample.of_table(findings.table, findings.analysed, np.arange(len(findings.table)))
 
 
+def _short(text: object, limit: int = 120) -> str:
+    return short(text, limit)
+
+
 def render(template: str, findings: Findings, sample: Sample, **context: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
@@ -38,7 +42,7 @@ def render(template: str, findings: Findings, sample: Sample, **context: Any) ->
     environment.filters |= {
         "counted": counted,
         "number": "{:,}".format,
-        "short": lambda text, limit=120: short(text, limit),
+        "short": _short,
     }
     table = findings.table
     skipped = np.flatnonzero(~findings.judged)
