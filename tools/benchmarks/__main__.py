@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 
 SPEED = ["detectors", "clusterers", "thresholders", "files"]
-ON_REQUEST = ["accuracy", "rules", "shapes", "large", "sampling"]
+ON_REQUEST = ["accuracy", "rules", "shapes", "scaling", "large", "sampling"]
 
 parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)
 parser.add_argument(
