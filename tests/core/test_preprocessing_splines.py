@@ -35,12 +35,17 @@ def naive_fit(t, nbasis, order=0):
     return matrices
 
 
-@pytest.mark.parametrize("t", [EVEN, UNEVEN], ids=["even", "uneven"])
+@pytest.mark.parametrize(
+    ("t", "nbasis"),
+    [(EVEN, 15), (UNEVEN, 15), (np.linspace(0, 1, 250) ** 1.2, 84)],
+    ids=["even", "uneven", "in tiles"],
+)
 @pytest.mark.parametrize(("order", "penalty"), [(0, 0), (0, 1e-5), (0, 0.1), (1, 1e-7), (2, 1e-10)])
-def test_equals_the_normal_equations(t, order, penalty):
-    X, settings = noisy_sines(t), {"nbasis": 15, "penalty": penalty, "argvals": t}
+def test_equals_the_normal_equations(t, nbasis, order, penalty):
+    penalty *= (15 / nbasis) ** (2 * order + 4)  # or the normal equations lose their digits
+    X, settings = noisy_sines(t), {"nbasis": nbasis, "penalty": penalty, "argvals": t}
     ours = (Derivative(order=order, **settings) if order else BSplineSmoother(**settings)).fit(X)
-    hat, operator = naive_fit(t, 15, order)(penalty)
+    hat, operator = naive_fit(t, nbasis, order)(penalty)
     np.testing.assert_allclose(ours.transform(X), X @ operator.T, rtol=1e-7, atol=1e-7)
     assert ours.degrees_of_freedom_ == pytest.approx(np.trace(hat))
 

@@ -1,6 +1,5 @@
 """What is timed on every input: our way of doing a job, then each peer's."""
 
-import importlib
 import io
 import zlib
 from collections.abc import Callable, Sequence
@@ -20,7 +19,7 @@ from sklearn.pipeline import make_pipeline
 
 import fdkit
 from benchmarks.detectors import SIX, fdars_estimator, scikit_fda_msplot
-from benchmarks.files import python
+from benchmarks.files import ELNINO, python
 from benchmarks.inputs import Input, curves
 from benchmarks.timing import Call
 from fd_core import available, create, depth, resolve
@@ -164,7 +163,7 @@ def picture(name: str, method: str, peer: Callable[[Any], object]) -> list[Conte
 
 
 def _fdars_marked(X: Any, labels: Any) -> object:
-    return fdars.plot.plot_fdata(X, highlight=np.flatnonzero(labels == labels.min()))
+    return fdars.plot.plot_fdata(X, highlight=np.flatnonzero(labels == labels.min()).tolist())
 
 
 def _fdars_outliergram(X: Any) -> object:
@@ -261,5 +260,5 @@ def warm_up() -> None:
     plt.switch_backend("agg")
     for method in available():
         resolve(method.name)
-    importlib.import_module("fdkit.reading.read")
+    fdkit.read_curves(ELNINO)
     _rendered(partial(_scikit_fda_msplot, curves(30, 12)))

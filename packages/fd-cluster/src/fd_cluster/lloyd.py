@@ -39,7 +39,7 @@ class Sums:
     @property
     def steps(self) -> FloatArray:
         """From each centre to its cluster's mean."""
-        return self.pull / np.where(self.mass > 0, self.mass, np.inf)[:, None]
+        return self.pull / np.maximum(self.mass, 1e-300)[:, None]  # an empty one has no pull
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """The points at which curves are observed, and the weight of each."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -35,9 +36,8 @@ class Grid:
     @classmethod
     def of(cls, argvals: ArrayLike | None, n_points: int) -> Self:
         """The grid of `argvals`; None stands for 0, 1, 2 and so on."""
-        even = np.full(n_points, 1 / n_points)
         if argvals is None:
-            return cls(np.arange(n_points, dtype=np.float64), even)
+            return cls(*_even(n_points))
         points = _checked(argvals, n_points)
         descending = bool(points[0] > points[-1])
         if descending:
@@ -45,13 +45,21 @@ class Grid:
         gaps = np.diff(points)
         # Gaps that differ only by rounding get equal weights, so that tied depths stay tied.
         if n_points < 3 or np.ptp(gaps) <= 8 * np.spacing(np.abs(points).max()):
-            return cls(points, even, descending)
+            return cls(points, _even(n_points)[1], descending)
         cells = np.concatenate([gaps[:1], (gaps[:-1] + gaps[1:]) / 2, gaps[-1:]])
         return cls(points, cells / cells.sum(), descending)
 
     def as_given(self, values: FloatArray, axis: int = -1) -> FloatArray:
         """Values along the ascending grid, in the order of the user's columns."""
         return np.flip(values, axis) if self.descending else values
+
+
+@lru_cache(maxsize=8)
+def _even(n_points: int) -> tuple[FloatArray, FloatArray]:
+    """Points and weights, which are shared and so read-only."""
+    points, weights = np.arange(n_points, dtype=np.float64), np.full(n_points, 1 / n_points)
+    points.flags.writeable = weights.flags.writeable = False
+    return points, weights
 
 
 def _checked(argvals: ArrayLike, n_points: int) -> FloatArray:

@@ -132,3 +132,11 @@ def map_ranges(function: Callable[[slice], T], n: int, cost: float, step: int = 
 
     share_ranges(worker, n, step, n * cost)
     return [results[start] for start in range(0, n, step)]
+
+
+def map_products(function: Callable[[slice], T], n: int, cost: float, step: int) -> list[T]:
+    """`map_ranges` for a function that multiplies matrices."""
+    if n <= step:
+        return [function(slice(0, n))]
+    with one_blas_thread:
+        return map_ranges(function, n, cost, step)

@@ -30,7 +30,8 @@ class BatchResult:
 
 
 def run_batch(detector: BaseDetector, X: ArrayLike) -> BatchResult:
-    found = detector.set_params(contamination="auto").fit_assess(X)
+    detector.contamination = "auto"
+    found = detector.fit_assess(X)
     return BatchResult(
         outliers=np.flatnonzero(found.score < detector.offset_),
         by_kind={kind: np.flatnonzero(worst_channel(u) > 1) for kind, u in found.kinds.items()},

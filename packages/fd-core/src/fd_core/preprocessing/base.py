@@ -1,6 +1,6 @@
 """What transformers of curves have in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -14,12 +14,6 @@ from fd_core.curves import Curves
 from fd_core.estimator import CurveEstimator
 
 BlockMap = Callable[[FloatArray], FloatArray]
-
-
-def batches(block: FloatArray) -> Iterator[slice]:
-    """Runs of rows whose temporary copies stay in the cache. BLAS brings its own threads."""
-    step = max(64, (1 << 17) // block[0].size)
-    return (slice(start, start + step) for start in range(0, len(block), step))
 
 
 def layout_of(curves: Curves) -> BlockMap:

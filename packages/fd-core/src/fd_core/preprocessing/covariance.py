@@ -56,7 +56,7 @@ def principal_axes(curves: Curves, count: int, share: float) -> PrincipalAxes:
         if not total:
             least = count or 1
             return PrincipalAxes(mean, root, 0, np.zeros(least), np.eye(least, len(root)))
-        for tried in _growing(max(count, _FIRST_TRY), side // 8 if large else 0):
+        for tried in _growing(count or _FIRST_TRY, side // 8 if large else 0):
             variances, axes = _by_lanczos(curves, mean, root, total, tried)
             if (enough := wanted.among(variances, total)) <= tried:
                 enough_axes = _signed(axes[:, :enough])

@@ -1,8 +1,9 @@
 """Penalised splines, in the basis in which smoothing only shrinks each coefficient."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.polynomial.legendre import leggauss
@@ -11,8 +12,10 @@ from scipy.interpolate import BSpline
 from fd_core.arrays import FloatArray
 from fd_core.curves import Curves
 from fd_core.grid import Grid
-from fd_core.preprocessing.base import batches
-from fd_core.splines import bsplines, unit_points
+from fd_core.parallel import map_products
+from fd_core.splines import Banded, bsplines, unit_points
+
+T = TypeVar("T")
 
 _PENALTIES_PER_DECADE = 8
 # A smaller share of a computed quantity than this is rounding.
@@ -29,16 +32,20 @@ class SplineModes:
 
     Attributes
     ----------
-    values : ndarray of shape (n_points, nbasis)
-        The modes on the grid; orthonormal.
-    derivatives : ndarray of shape (n_points, nbasis)
-        Their derivatives of the order that was asked for, in the grid's units.
+    splines, derivatives : Banded
+        The B-splines on the grid, and their derivatives of the order that was asked for.
+    modes : ndarray of shape (nbasis, nbasis)
+        Each column has the coefficients of a mode. On the grid the modes are orthonormal.
+    unit : float
+        What turns those derivatives into the grid's units.
     roughness : ndarray of shape (nbasis,)
         A penalty λ shrinks a mode by 1/(1 + λ·roughness).
     """
 
-    values: FloatArray
-    derivatives: FloatArray
+    splines: Banded
+    derivatives: Banded
+    modes: FloatArray
+    unit: float
     roughness: FloatArray
 
     @classmethod
@@ -49,11 +56,15 @@ class SplineModes:
         # Closer knots, as on a logarithmic grid, would drown the smooth modes in rounding.
         least_gap = _RESOLUTION ** (1 / (penalised - 0.5))
         points, splines = unit_points(grid), bsplines(grid, nbasis, penalised + 1, least_gap)
-        orthonormal, triangle = np.linalg.qr(splines(points))
-        to_coefficients = np.linalg.inv(triangle)
-        # Setting the unpenalised polynomials apart keeps them exact, so an offset leaks nowhere.
-        polynomials = orthonormal.T @ np.vander(2 * points - 1, penalised, increasing=True)
-        rotation = np.linalg.qr(polynomials, "complete")[0]
+        table = Banded.of(splines, points)
+        to_coefficients = np.linalg.inv(table.triangle())
+        # Setting the unpenalised polynomials apart keeps them exact.
+        powers = np.vander(2 * points - 1, penalised, increasing=True).T
+        polynomials, fitted = np.zeros((penalised, table.shape[1])), np.zeros(powers.shape)
+        for _ in range(2):  # the second round wins back the digits that R⁻¹ costs
+            polynomials += table.products(powers - fitted) @ to_coefficients
+            table.combine(polynomials @ to_coefficients.T, fitted)
+        rotation = np.linalg.qr(polynomials.T, "complete")[0]
         roughness = np.zeros(len(rotation))
         if len(rotation) > penalised:
             rough = rotation[:, penalised:]
@@ -62,11 +73,9 @@ class SplineModes:
             _, singular, directions = np.linalg.svd(root, full_matrices=False)
             rotation[:, penalised:] = rough @ directions.T
             roughness[penalised:] = len(points) * singular**2
-        values = derivatives = orthonormal @ rotation
-        if order:
-            unit = np.ptp(grid.points) ** -float(order)
-            derivatives = splines(points, order) @ (to_coefficients @ rotation * unit)
-        return cls(values, derivatives, roughness)
+        derivatives = Banded.of(splines, points, order) if order else table
+        unit = float(np.ptp(grid.points) ** -float(order))
+        return cls(table, derivatives, to_coefficients @ rotation, unit, roughness)
 
     def shrinkage(self, penalties: FloatArray) -> FloatArray:
         """What is left of each mode, with a row for each penalty."""
@@ -75,7 +84,7 @@ class SplineModes:
     def best_penalties(self, curves: Curves) -> FloatArray:
         """For each channel, the penalty with the least generalised cross-validation error."""
         rough = self.roughness[self.roughness > 0]
-        sums = np.sum(curves.map(partial(_energies, self.values)), axis=0)
+        sums = np.sum(curves.map(partial(_energies, self)), axis=0)
         if not len(rough):
             return np.zeros(curves.n_channels)
         # From next to no smoothing to next to a polynomial.
@@ -101,26 +110,41 @@ def _penalty_root(splines: BSpline, order: int) -> FloatArray:
     return root * np.sqrt(halves * _GAUSS_WEIGHTS).reshape(-1, 1)
 
 
-def _energies(modes: FloatArray, block: FloatArray) -> FloatArray:
+def _energies(modes: SplineModes, block: FloatArray) -> FloatArray:
     """For each channel, the sums of squares along each mode and, last, in all."""
-    sums = np.zeros((block.shape[1], modes.shape[1] + 1))
-    for rows in batches(block):
+
+    def of_range(rows: slice) -> FloatArray:
+        sums = np.empty((block.shape[1], len(modes.modes) + 1))
         for channel, curves in zip(sums, block[rows].transpose(1, 0, 2), strict=True):
             levelled = curves - curves[:, :1]
-            coefficients = levelled @ modes
-            channel[:-1] += np.einsum("ij,ij->j", coefficients, coefficients)
-            channel[-1] += np.vdot(levelled, levelled)
-    return sums
+            coefficients = modes.splines.products(levelled) @ modes.modes
+            channel[:-1] = np.einsum("ij,ij->j", coefficients, coefficients)
+            channel[-1] = np.vdot(levelled, levelled)
+        return sums
+
+    return np.asarray(np.sum(_over_rows(of_range, block), axis=0))
 
 
 def smooth(modes: SplineModes, penalties: FloatArray, order: int, block: FloatArray) -> FloatArray:
     """The smoothed curves of a block, or their derivatives."""
-    smoothed = np.empty_like(block)
-    for channel, kept in enumerate(modes.shrinkage(penalties)):
-        for rows in batches(block):
+    smoothed, shrinkage = np.empty_like(block), modes.shrinkage(penalties) * modes.unit
+
+    def of_range(rows: slice) -> None:
+        for channel, kept in enumerate(shrinkage):
             curves = block[rows, channel]
-            # Without its level a flat curve has a derivative of exactly 0.
-            coefficients = (curves - curves[:, :1] if order else curves) @ modes.values
-            coefficients *= kept
-            np.matmul(coefficients, modes.derivatives.T, out=smoothed[rows, channel])
+            # Without its level an offset leaks nowhere, and a flat curve has a derivative of 0.
+            by_mode = modes.splines.products(curves - curves[:, :1]) @ modes.modes
+            by_mode *= kept
+            coefficients = by_mode @ modes.modes.T
+            if not order:  # B-splines add up to 1
+                coefficients += curves[:, :1]
+            modes.derivatives.combine(coefficients, smoothed[rows, channel])
+
+    _over_rows(of_range, block)
     return smoothed
+
+
+def _over_rows(function: Callable[[slice], T], block: FloatArray) -> list[T]:
+    """`function` of runs of rows whose temporary copies stay in the cache."""
+    size = block.shape[1] * block.shape[2]
+    return map_products(function, len(block), 4 * size, max(32, (1 << 17) // size))

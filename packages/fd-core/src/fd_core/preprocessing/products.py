@@ -3,17 +3,15 @@
 A block's channels lie end to end here.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from fd_core._kernels.moments import along_axes, subtract
 from fd_core.arrays import FloatArray
-from fd_core.parallel import map_ranges, one_blas_thread
-
-T = TypeVar("T")
+from fd_core.parallel import map_products, map_ranges
 
 _CACHED_VALUES = 1 << 15
 # Up to here a dot product for each axis beats a matrix product, which first repacks the curves.
@@ -58,7 +56,8 @@ class Scatter:
             return sums, products
 
         # Each range returns a square as wide as the curves, which must stay small beside it.
-        parts = _with_blas(of_range, X, X.shape[1] / 16, _step(X, 4 * X.shape[1]))
+        width = X.shape[1]
+        parts = map_products(of_range, len(X), width + width**2 / 16, _step(X, 4 * width))
         sums, products = (sum(one[1:], one[0]) for one in zip(*parts, strict=True))
         shift = sums / len(X)
         return cls(len(X), origin + shift, products - np.outer(sums, shift))
@@ -75,14 +74,6 @@ class Scatter:
         return cls(int(counts.sum()), parts[0].mean + shift, products)
 
 
-def _with_blas(function: Callable[[slice], T], X: FloatArray, cost: float, step: int) -> list[T]:
-    """`function` of ranges of rows, whose values each cost `cost` beyond their centring."""
-    if len(X) <= step:
-        return [function(slice(0, len(X)))]
-    with one_blas_thread:
-        return map_ranges(function, len(X), X.shape[1] * (1 + cost), step)
-
-
 def project(mean: FloatArray, axes: FloatArray, block: FloatArray) -> FloatArray:
     """The dot product of each centred curve with each row of `axes`."""
     X, scores = block.reshape(len(block), -1), np.empty((len(block), len(axes)))
@@ -94,7 +85,7 @@ def project(mean: FloatArray, axes: FloatArray, block: FloatArray) -> FloatArray
             for run, gaps in _less(mean, X[rows], np.zeros(len(mean)), least=64):
                 np.matmul(gaps, axes.T, out=scores[rows][run])
 
-    _with_blas(of_range, X, len(axes) / 8, _step(X, 32))
+    map_products(of_range, len(X), len(mean) + axes.size / 8, _step(X, 32))
     return scores
 
 
