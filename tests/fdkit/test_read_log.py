@@ -52,6 +52,14 @@ SAVED_AS = {
     "date and time apart": "date,time,kW\n" + LOG.to_csv(header=False).replace(" ", ","),
     "bare midnights": LOG.to_csv(date_format="%d.%m.%Y %H:%M").replace(" 00:00", ""),
     "no leading zeros": re.sub(r"\b0(\d[/:])", r"\1", LOG.to_csv(date_format="%m/%d/%Y %H:%M")),
+    "midnights beside the time": pd.DataFrame(
+        {"date": STAMPS.normalize(), "time": STAMPS.time, "kW": LOG}
+    ).to_parquet(index=False),
+    "hours as ranges": LOG.to_csv(
+        header=False, date_format="%Y-%m-%d;%H:00 - %H:59", sep="|"
+    ).replace("|", ";"),
+    "pandas's index": LOG.reset_index().to_csv(),
+    "two files joined": LOG[:99].to_csv() + LOG[99:].to_csv() + "End of report\n",
     "shuffled": LOG.sample(frac=1, random_state=0).to_csv(),
     "twice over": pd.concat([LOG, LOG]).to_csv(),
     "Parquet": LOG.to_frame().to_parquet(),
@@ -128,6 +136,30 @@ def test_weeks_start_on_monday(read):
     assert list(table.names) == ["2024-01-08", "2024-01-15", "2024-01-22", "2024-01-29"]
     assert_array_equal(table.values[1:], DAYS.reshape(4, -1)[1:])
     assert table.grid_labels[25] == "Tue 01:00"
+
+
+def test_a_day_is_never_drawn_as_a_line(read):
+    text = LOG.drop(STAMPS[48:72]).drop(STAMPS[200:203]).to_csv()
+    table = read(text, period="week")
+    assert (list(table.problems[:2]), table.filled[1]) == (["a gap of 24 values", ""], 3)
+    assert read(text, period="week", max_gap=24).judged.all()
+
+
+@pytest.mark.parametrize(("beat", "step"), [(45, 45), (36, 36), (7, 10), (25, 30)])
+def test_an_unusual_beat_leaves_no_holes(read, beat, step):
+    log = LOG.set_axis(pd.date_range(STAMPS[0], periods=len(LOG), freq=f"{beat}min"))
+    table = read(log.to_csv(), period="day")
+    assert (table.step, len(table.grid), table.filled[:-1].sum()) == (60 * step, 1440 / step, 0)
+
+
+def test_time_zones_in_doubt(read):
+    tokyo = LOG.tz_localize("Asia/Tokyo")
+    text = tokyo[:99].to_csv() + tokyo[99:].tz_convert("UTC").to_csv(header=False)
+    with pytest.raises(InputError, match=r"Row 101.*another time zone"):
+        read(text, period="day")
+    assert_clean(read(text, period="day", timezone="Asia/Tokyo"))
+    with pytest.raises(InputError, match="no offset"):
+        read(LOG.to_csv(), period="day", timezone="Asia/Tokyo")
 
 
 def test_step_averages(read):

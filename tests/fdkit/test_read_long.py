@@ -76,6 +76,16 @@ def test_faults_are_named(read, rows, message):
         read("who,t,y\n" + rows, **LONG)
 
 
+def test_a_night_runs_past_midnight(read):
+    table = read("who,t,y\na,22:00,1\na,0:00,2\na,3:00,3\n", **LONG)
+    assert (list(table.grid), table.values.tolist()) == ([22, 24, 27], [[1, 2, 3]])
+
+
+def test_a_curve_may_be_called_mean(read):
+    text = "who,t,y\n" + "".join(f"{who},{t},1\n" for who in ("a", "Mean") for t in (1, 2, 3))
+    assert list(read(text, id=1, time=2, value=3).names) == ["a", "Mean"]
+
+
 def test_names_that_look_alike_are_one_curve(read):
     table = read("who,t,y\né a,1,1\ne\u0301 a,2,2\né\u00a0a,3,3\n", **LONG)
     assert (list(table.names), table.values.tolist()) == (["é a"], [[1, 2, 3]])

@@ -46,6 +46,13 @@ SAVED_AS = {
     "typographic minus": CLEAN.replace("-", "−"),
     "units": CLEAN.replace("4\n", "4\n,mm,mm,mm,mm,mm\n", 1),
     "code fence": f"```csv\n{CLEAN}```\n",
+    "named units": CLEAN.replace("4\n", "4\nunit,mm,mm,mm,mm,mm\n", 1),
+    "Markdown": CLEAN.replace("4\n", "4\n---,---,---,---,---,---\n", 1).replace(",", " | "),
+    "two levels of headings": ",rain,rain,rain,rain,rain\n" + CLEAN.removeprefix("station"),
+    "pandas's index": pd.read_csv(io.StringIO(CLEAN)).to_csv(),
+    "two files joined": CLEAN.replace("São", "station,0,0.5,1,2,4\nSão"),
+    "statistics and a source": CLEAN + "Mean,1,1,1,1,1\nMax,2,2,2,2,2\n\nSource: a gauge\n\x1a",
+    "totals on top": CLEAN.replace("Köln", "Total,7,0.5,5.125,1214,3\nKöln"),
     "totals": CLEAN + "Total,7,0.5,5.125,1214,3\n",
 }
 
@@ -103,6 +110,48 @@ def test_transposed(read):
         read(text.replace("0.125", "x"), transpose=True)
 
 
+COLUMNS = pd.read_csv(io.StringIO(CLEAN), index_col=0).T.rename_axis("time").reset_index()
+TRANSPOSED = {
+    "grid last": COLUMNS[[*NAMES, "time"]].to_csv(index=False),
+    "pandas's index": COLUMNS.to_csv(),
+    "remarks first": COLUMNS.assign(remark="ok").set_index("remark").to_csv(),
+    "totals and remarks": COLUMNS.assign(Total=9, remark="ok").to_csv(index=False),
+}
+
+
+@pytest.mark.parametrize("text", TRANSPOSED.values(), ids=TRANSPOSED)
+def test_transposed_with_other_columns(read, text):
+    assert_clean(read(text, transpose=True))
+
+
+def test_the_whole_file_tells_the_encoding(read):
+    text = "id,1,2,3\n" + f"{'x' * 9000},1,2,3\n" * 1000 + "Köln,1,2,3\n"
+    assert read(text.encode("cp1252"), separator=",").names[-1] == "Köln"
+
+
+@pytest.mark.parametrize("how", [{}, {"fmt": "%9.3f"}, {"delimiter": ","}])
+def test_numpy_text(read, how):
+    header = how.get("delimiter", " ").join("12345")
+    np.savetxt(file := io.BytesIO(), VALUES, header=header, **how)
+    assert_array_equal(read(file.getvalue()), VALUES)
+
+
+def test_many_columns(read):
+    X = np.random.default_rng(0).integers(99, size=(3, 20_000)) / 4
+    assert_array_equal(read(pd.DataFrame(X).to_csv(sep=";", decimal=",")), X)
+
+
+def test_parquet_keeps_years_and_truth_values(read):
+    frame = pd.DataFrame(np.eye(3, dtype=bool), pd.RangeIndex(1950, 1953, name="year"), list("abc"))
+    table = read(frame.to_parquet())
+    assert (list(table.names), table.values.tolist()) == (
+        ["1950", "1951", "1952"],
+        np.eye(3).tolist(),
+    )
+    with pytest.raises(InputError, match="cannot be read"):
+        read(frame.set_axis([b"\xff"] * 3).to_parquet())
+
+
 @given(
     arrays(float, (4, 6), elements=st.floats(-1e12, 1e12)),
     st.sampled_from([(",", "."), (";", ","), ("\t", ".")]),
@@ -139,6 +188,10 @@ def named(body, names):
             "abc",
             [990, 1000, 1010, 1020],
         ),
+        ("t=-2,t=-1,t=0,t=4\n" + BODY, "123", [-2, -1, 0, 4]),
+        ("1h [m3],2h [m3],4h [m3],8h [m3]\n" + BODY, "123", [1, 2, 4, 8]),
+        ("a,b,c,d,Total\n" + BODY.replace("\n", ",7\n"), "123", [1, 2, 3, 4]),
+        (named(BODY, ["Ada", "Bo", "Max"]), ["Ada", "Bo", "Max"], [1, 2, 3, 4]),
         ("Jan,Feb,Mar,Apr,year\n" + BODY.replace("\n", ",7\n"), "777", [1, 2, 3, 4]),
     ],
 )
@@ -194,6 +247,7 @@ def test_other_columns_are_groups_or_left_out(read):
         (CLEAN.replace(",0,0.5", ",,0.5"), "'' is not a position on the grid"),
         ("id,1,2,3,4,S,6,7,8,9,10\na" + ",1" * 10, "'S' is not a position"),
         (CLEAN.replace("Köln", "K\0ln"), "Line 2 holds a NUL"),
+        (CLEAN.replace("A Cor", '"A Cor'), "Row 3 opens a quote"),
         ("", "empty"),
         (",,\n \n", "empty"),
         (bytes(range(256)) * 4, "not text"),
@@ -224,6 +278,24 @@ def test_long_gaps_are_not_judged(read):
     assert list(table.problems[3:]) == ["2 of 5 values missing", "no data", "3 of 5 values missing"]
     assert np.isnan(table.values[3:]).any(axis=1).all()
     assert list(read(text, max_missing=0.4).judged[3:]) == [True, False, False]
+
+
+@pytest.mark.parametrize("code", ["-999", "-99.9", "9999"])
+def test_a_likely_code_for_missing_is_a_doubt(read, code):
+    text = CLEAN.replace("1204.5", code)
+    with pytest.raises(InputError, match=f"--missing {code} if it does, else --missing none"):
+        read(text)
+    assert list(read(text, missing=float(code)).filled) == [1, 0, 0]
+    assert read(text, missing="none").values[0, 3] == float(code)
+
+
+def test_other_codes_for_missing(read):
+    assert list(read(CLEAN.replace("5.5", "ERR"), missing=["ERR", 4]).filled) == [0, 1, 1]
+
+
+def test_curves_that_share_a_name_are_reported(read):
+    table = read(CLEAN.replace("A Coruña", "Köln"))
+    assert (len(table), "share a name: 'Köln'" in table.notes[0]) == (3, True)
 
 
 def test_many_empty_curves_do_not_hide_the_header(read):

@@ -57,7 +57,8 @@ def prepared(table: CurveTable, transformer: Any) -> FloatArray:
 
 def require_curves(table: CurveTable) -> None:
     if not table.judged.any():
+        step = ", or pass a longer --step" if table.period else ""
         raise ValueError(
             f"{table.source}: no curve is complete enough to use (the first: {table.problems[0]}). "
-            f"Raise --max-missing{', or pass a longer --step' if table.period else ''}."
+            f"Raise --max-missing or --max-gap{step}."
         )

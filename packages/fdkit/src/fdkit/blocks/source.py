@@ -1,7 +1,5 @@
 """A large .npy file, or Parquet files, as blocks of curves that any worker can read."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -43,19 +41,19 @@ class Reader:
     head: CurveTable
 
     def table(self, block: Block) -> CurveTable:
-        with _reading(block.path):
+        with blaming(block.path):
             if self.layout is None:
                 return read_array(_rows(block), self.options, block.after)
             return sheet_curves(_sheet(block), self.layout, self.options, block.after)
 
     def complete(self, block: Block) -> FloatArray:
         """The block's curves that can be judged, without the cost of naming them."""
-        with _reading(block.path):
+        with blaming(block.path):
             if self.layout is None:
-                values = array_values(_rows(block), block.after)
+                values = array_values(_rows(block), self.options, block.after)
             else:
                 values = sheet_values(_sheet(block), self.layout, self.options)
-        _, judged = fill(values, self.head.grid, self.options.max_missing)
+        judged = fill(values, self.head.grid, self.options).judged
         return (values if judged.all() else values[judged]).reshape(-1, *self.head.values.shape[1:])
 
     def count(self, block: Block) -> int:
@@ -73,7 +71,7 @@ class Source:
             raise InputError(
                 "Data that is read in blocks must have one curve a row, and no groups."
             )
-        with _reading(path):
+        with blaming(path):
             # Workers have their own working directory.
             opened = _array if path.suffix.lower() == ".npy" and path.is_file() else _parquet
             layout, head, blocks = opened(path.resolve(), options)
@@ -82,7 +80,9 @@ class Source:
     def array(self, counts: list[int]) -> Any:
         """The complete curves as a Dask array, given how many each block has."""
         if not sum(counts):
-            raise InputError("No curve is complete enough to use. Raise --max-missing.")
+            raise InputError(
+                "No curve is complete enough to use. Raise --max-missing or --max-gap."
+            )
         complete = delayed(self.reader.complete, pure=False)
         shape = self.reader.head.values.shape[1:]
         parts = [
@@ -91,15 +91,6 @@ class Source:
             if count
         ]
         return da.concatenate(parts)
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        with blaming(path):
-            yield
-    except (pa.ArrowException, EOFError) as error:
-        raise InputError(f"{path.name}: cannot be read ({error}).") from None
 
 
 def _rows(block: Block) -> FloatArray:

@@ -143,6 +143,12 @@ def shape_options(command: F) -> F:
             metavar="SHARE",
             help="A curve that lacks more is not judged.",
         ),
+        click.option(
+            "--max-gap",
+            type=click.IntRange(min=0),
+            metavar="N",
+            help="Nor is one that lacks more values in a row.",
+        ),
     )(command)
 
 
@@ -156,6 +162,7 @@ def file_options(command: F) -> F:
         click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
         click.option("--separator", type=_separator, metavar="CHAR", help="Such as ';' or tab."),
         click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+        click.option("--missing", multiple=True, metavar="CODE", help="Stands for no value: -999."),
         click.option("--encoding", metavar="NAME", help="Such as cp1250 or shift_jis."),
     )(command)
 

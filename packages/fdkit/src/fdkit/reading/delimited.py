@@ -1,10 +1,8 @@
 """CSV and TSV files."""
 
-import codecs
 import csv
 import io
-from collections import deque
-from functools import partial
+import re
 from itertools import accumulate, islice
 from typing import Any
 
@@ -15,33 +13,30 @@ import pyarrow.csv
 from clevercsv import Detector
 
 from fd_core.arrays import IntArray
+from fdkit.reading.margins import extent, text_sheet, title_note, title_rows
+from fdkit.reading.numbers import is_number
 from fdkit.reading.options import InputError, Options, check_size
-from fdkit.reading.sheet import (
-    HEAD_ROWS,
-    Column,
-    Sheet,
-    extent,
-    joined,
-    text_sheet,
-    title_note,
-    title_rows,
-)
+from fdkit.reading.sheet import HEAD_ROWS, Column, Sheet, joined
 from fdkit.wording import counted
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_BYTES_FOR_ENCODING = 1 << 23
 _SEPARATORS = [",", ";", "\t", "|"]
+_PADDING = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
 def read_delimited(data: bytes, options: Options) -> Sheet:
-    data = _as_utf8(data, options.encoding).removeprefix(codecs.BOM_UTF8)
+    data = _text(data, options.encoding).removeprefix("\ufeff").encode()
+    if re.match(rb"# -?\d", data):  # the header that numpy.savetxt writes
+        data = data[2:]
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
         raise InputError(f"Line {line} holds a NUL character: the file is damaged, or not text.")
-    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    lines = list(islice(stream, HEAD_ROWS + (options.skip_rows or 0)))
+    lines = _first_lines(data, options)
     check_size(1, max((line.count(mark) for line in lines for mark in _SEPARATORS), default=0) // 2)
     separator = options.separator or _sniffed(lines[options.skip_rows :])
+    if separator == " ":
+        data = _PADDING.sub(b"", data)
+        lines = _first_lines(data, options)
     reader = csv.reader(lines, delimiter=separator)
     try:
         parsed = [(row, reader.line_num) for row in reader]
@@ -56,28 +51,38 @@ def read_delimited(data: bytes, options: Options) -> Sheet:
     return text_sheet(columns, rows, separator, title_note(head[:start]) + notes)
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+def _text(data: bytes, encoding: str | None) -> str:
     name = (
         encoding
-        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=_BYTES_FOR_ENCODING)[
-            "encoding"
-        ]
+        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     if name is None:
         raise InputError("This is not text, xlsx, Parquet or .npy. If it is text, pass --encoding.")
     try:
-        if name != "utf-8":
-            return data.decode(name).encode()
-        # Checked in pieces, as two more copies of a large file cost more than parsing it.
-        deque(codecs.iterdecode(iter(partial(io.BytesIO(data).read, 1 << 16), b""), name), 0)
+        return data.decode(name)
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read the text ({error}): pass the right --encoding.") from None
-    return data
+
+
+def _first_lines(data: bytes, options: Options) -> list[str]:
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    return list(islice(stream, HEAD_ROWS + (options.skip_rows or 0)))
 
 
 def _sniffed(lines: list[str]) -> str:
-    # The sniffer types every cell, so it gets a few thousand characters of the first rows and last.
     lines = [line.strip("\r\n") for line in lines if line.strip()]
+    middle = lines[len(lines) // 2] if lines else ""
+    for mark in "\t;|":
+        if middle.count(mark) >= 200:
+            return mark
+    if not any(mark in middle for mark in "\t;|"):
+        _, *words = middle.split() or [""]
+        spaced = len(words) > 1 and all(map(is_number, words[-2:])) and not is_number(middle)
+        if spaced and "," not in middle:
+            return " "
+    if middle.count(",") >= 200 and not any(middle.count(mark) > 20 for mark in "\t;|"):
+        return ","
+    # The sniffer types every cell, so it gets a few thousand characters of the first rows and last.
     enough = max(2, sum(size < 4000 for size in accumulate(map(len, reversed(lines)))))
     sample = "\n".join(lines[:-enough][:2] + lines[-enough:])
     dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
@@ -110,6 +115,10 @@ def _cells(
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
     )
     rows = np.arange(len(table) + len(uneven)) + start + 1
+    last = [column[-1].as_py() for column in table.columns[-1:] if len(table)]
+    for at, cells in (*uneven.items(), (len(rows) - 1, last)):
+        if any("\n" in cell and cell.count(separator) >= max(2, width - 1) for cell in cells):
+            raise InputError(f"Row {rows[at]} opens a quote, and the rows below end up inside it.")
     if not uneven:
         return table.columns, rows, []
     first = len(head[0])
@@ -129,12 +138,16 @@ def _cells(
     is_uneven[list(uneven)] = True
     order = np.empty_like(rows)
     order[np.argsort(is_uneven, kind="stable")] = np.arange(len(rows))
-    columns = []
-    for at in range(limit):
-        even = table.column(at) if at < width else pa.repeat("", len(table))
-        rest = pa.array([cells[at] if at < len(cells) else "" for cells in uneven.values()])
-        columns.append(joined([even, rest]).take(order))
-    short = [rows[at] for at, cells in uneven.items() if 0 < len(cells) < extent(head[0])]
-    short = [row for row in short if extent(uneven[row - start - 1])]
+    padded = [(cells + [""] * limit)[:limit] for cells in uneven.values()]
+    even = [*table.columns, *[pa.repeat("", len(table))] * (limit - width)]
+    columns = [
+        joined([column, pa.array(rest, pa.string())]).take(order)
+        for column, rest in zip(even, zip(*padded, strict=True), strict=True)
+    ]
+    headings = extent(head[0])
+    # A row of one cell is a remark, or else a curve that is reported as having no data.
+    short = [
+        rows[at] for at, cells in uneven.items() if len(cells) < headings and extent(cells) > 1
+    ]
     note = f"Took the last cells of {counted(len(short), 'short row')} as empty"
     return columns, rows, [f"{note} (first: row {short[0]})."] if short else []

@@ -11,8 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from fd_core.arrays import FloatArray
+from fdkit.reading.margins import text_sheet, title_note, title_rows
 from fdkit.reading.options import MAX_FILE_BYTES, InputError, Options, check_size
-from fdkit.reading.sheet import HEAD_ROWS, Sheet, text_sheet, title_note, title_rows
+from fdkit.reading.sheet import HEAD_ROWS, Sheet
 from fdkit.wording import listed, quoted
 
 Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
@@ -83,9 +84,19 @@ def _parquet(data: bytes) -> Sheet:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
-        return arrow_sheet(file.read())
+        return arrow_sheet(_with_range_index(file.read()))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read the Parquet file ({error}).") from None
+
+
+def _with_range_index(table: Any) -> Any:
+    """pandas stores an index of even steps, such as years, as a description and not as a column."""
+    for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict) and index["name"] is not None:
+            labels = range(index["start"], index["stop"], index["step"])
+            if len(labels) == table.num_rows:
+                return table.add_column(0, str(index["name"]), pa.array(labels))
+    return table
 
 
 def arrow_sheet(table: Any) -> Sheet:
@@ -98,8 +109,9 @@ def arrow_sheet(table: Any) -> Sheet:
         if pa.types.is_nested(field.type):
             raise InputError(f"Column {quoted(field.name)} holds {field.type}, not plain values.")
         top.append("" if field.name.startswith("__index_level_") else field.name.strip())
-        is_coded = pa.types.is_dictionary(field.type)
-        columns.append(column.cast(field.type.value_type) if is_coded else column)
+        if pa.types.is_dictionary(field.type):
+            column = column.cast(field.type.value_type)
+        columns.append(column.cast(pa.int8()) if pa.types.is_boolean(column.type) else column)
     return Sheet(top, columns, np.arange(table.num_rows + 1), header=True)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ _MONTH_OF = {
     for number, name in enumerate(_MONTHS.split(), 1)
     for length in range(3, len(name) + 1)
 }
-_AFFIXED = re.compile(r"(\D*?)((?:^-)?\d+(?:[.,]\d+)?)(\D*|\s*cm\^?-1)")
+_AFFIXED = re.compile(r"(\D*?)((?:(?<![^= ])-)?\d+(?:[.,]\d+)?)(\D*|\s*cm\^?-1|\D*[(\[].*[)\]])")
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?")
 
 
@@ -41,10 +42,11 @@ def _clocks(labels: Sequence[str]) -> FloatArray:
 
 
 def _numbers(labels: Sequence[str]) -> FloatArray:
-    readings = [np.array([label_number(text, mark) for text in labels]) for mark in ("", ".", ",")]
-    known = ~np.isnan(readings[0])
+    plain = np.array([label_number(text) for text in labels])
     # After 990, "1,000" is a thousand: the reading that keeps the order is the right one.
-    return next((found for found in readings if is_ordered(found[known])), readings[0])
+    others = (np.array([label_number(text, mark) for text in labels]) for mark in ".,")
+    known = ~np.isnan(plain)
+    return next((found for found in chain([plain], others) if is_ordered(found[known])), plain)
 
 
 def _dates(labels: Sequence[str]) -> FloatArray:
@@ -74,7 +76,8 @@ def recognised(labels: Sequence[str], cyclic: bool = True) -> Headings | None:
                 if positions[-1] - positions[0] > cycle and read is _clocks:
                     positions %= cycle
             return Headings(range(known[0], known[-1] + 1), positions)
-        if len(known) >= 0.8 * len(labels) > 0 and read in (_numbers, _clocks):
+        mostly = len(known) > len(labels) / 2 and len(known) >= 0.75 * (np.ptp(known) + 1)
+        if mostly and read in (_numbers, _clocks):
             raise odd_heading(labels[known[(np.diff(known) > 1).argmax()] + 1], labels[known[0]])
     return None
 

@@ -8,16 +8,17 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 from fdkit.reading.headings import check_grid, is_ordered, odd_heading, recognised
+from fdkit.reading.margins import summaries
 from fdkit.reading.numbers import is_number, label_number, number_share
 from fdkit.reading.options import MIN_POINTS, InputError, Options
-from fdkit.reading.sheet import Sheet, texts
+from fdkit.reading.sheet import HEAD_ROWS, Sheet, texts
 from fdkit.reading.stamps import is_date
 from fdkit.wording import counted, listed, quoted
 
 _NAME_HEADING = re.compile(
     r"(?i)(.*[ _])?(id|name|label|class|curve|sample|subject|station|country|year|date|day)"
 )
-_AXIS_HEADING = re.compile(r"(?i)(wave ?(length|number)|raman ?shift|frequency|time|nm|cm-1)\b.*")
+AXIS_HEADING = re.compile(r"(?i)(wave ?(length|number)|raman ?shift|frequency|time|nm|cm-1)\b.*")
 _OTHER_SHAPES = "For a log pass --period day; for a long file, --id, --time and --value."
 
 
@@ -51,8 +52,9 @@ def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     free = [at for at in range(len(sheet.top)) if at not in (group, name)]
     points, grid = _points(sheet, free, may_hold_names=name is None and named is None)
     others = sorted(set(free) - set(points))
-    if name is None and named is None and others:
-        name = _name_column(sheet, others)
+    untotalled = [at for at in others if not summaries([sheet.top[at]])]
+    if name is None and named is None and untotalled:
+        name = _name_column(sheet, untotalled)
         others.remove(name)
     if len(points) < MIN_POINTS:
         raise InputError(f"Only {counted(len(points), 'column')} of values. {_OTHER_SHAPES}")
@@ -67,10 +69,6 @@ def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
         notes.append(f"Left out of the curves: {listed([sheet.top[at] for at in others])}.")
     if not header:
         notes.append("No header: the points are numbered from 1.")
-        for axis in filter(
-            _AXIS_HEADING.fullmatch, [] if name is None else texts(sheet.columns[name])
-        ):
-            raise InputError(f"{quoted(axis)} looks like the grid: move it before the curves.")
     return sheet, Layout(points, grid, labels, name, group, notes)
 
 
@@ -95,7 +93,7 @@ def _has_header(sheet: Sheet) -> bool:
             return True
     elif not is_number(corner) and (
         _NAME_HEADING.fullmatch(corner)
-        or _AXIS_HEADING.fullmatch(corner)
+        or AXIS_HEADING.fullmatch(corner)
         or (number_share([corner]) == 0 and not holds_words(sheet, 0))
     ):
         return True
@@ -109,9 +107,13 @@ def _has_header(sheet: Sheet) -> bool:
         steps = np.append(steps, typical)
     if len(steps) >= 3 and np.mean(np.abs(steps - typical) <= 0.01 * abs(typical)) >= 0.8:
         return True
-    below = np.array([texts(column[:20]) for column in sheet.columns[1:]]).T
-    shares = [_rising_share(np.array([label_number(cell) for cell in row])) for row in below]
-    if len(steps) >= 8 and max(shares) < 0.8:
+    below = np.array([texts(column[:20]) for column in sheet.columns[1:HEAD_ROWS]]).T
+    curves = np.array([[label_number(cell) for cell in row] for row in below])
+    # A short row may rise by chance, but hardly be the only one of whole numbers as well.
+    alone_whole = _are_whole(first) and is_ordered(first) and not any(map(_are_whole, curves))
+    if (len(steps) >= 8 and max(map(_rising_share, curves)) < 0.8) or (
+        len(steps) >= 3 and len(curves) >= 5 and alone_whole
+    ):
         return True
     line, option = ("column", "names") if sheet.flipped else ("row", "header")
     raise InputError(
@@ -125,7 +127,7 @@ def _sampled_numbers(sheet: Sheet, column: int) -> FloatArray:
 
 
 def _are_whole(values: FloatArray) -> bool:
-    return bool((values == np.round(values)).all())
+    return not (values % 1 > 0).any()
 
 
 def _counts_up(sheet: Sheet, column: int) -> bool:
@@ -143,6 +145,8 @@ def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[i
         start += 1
     while not headings and start < stop and holds_words(sheet, points[stop - 1]):
         stop -= 1
+    if not headings:
+        stop -= summaries(sheet.top[at] for at in reversed(points[start + MIN_POINTS : stop]))
     if start == stop:
         return points[1:], np.arange(1.0, len(points))
     if may_hold_names and not headings and (start, stop) == (0, len(points)):
@@ -157,7 +161,7 @@ def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[i
 def first_holds_names(sheet: Sheet, columns: Sequence[int]) -> bool:
     """For a column of numbers that the headings do not set apart."""
     heading, values = sheet.top[columns[0]], _sampled_numbers(sheet, columns[0])
-    if not heading or _NAME_HEADING.fullmatch(heading) or _AXIS_HEADING.fullmatch(heading):
+    if not heading or _NAME_HEADING.fullmatch(heading) or AXIS_HEADING.fullmatch(heading):
         return True
     if _counts_up(sheet, columns[0]) and not _counts_up(sheet, columns[1]):
         return True
@@ -189,11 +193,15 @@ def _refuse_other_shapes(sheet: Sheet, column: int) -> None:
 
 def _name_column(sheet: Sheet, others: list[int]) -> int:
     heading, values = sheet.top[others[0]], _sampled_numbers(sheet, others[0])
-    on_an_axis = _AXIS_HEADING.fullmatch(heading) or (len(values) > 9 and not _are_whole(values))
+    on_an_axis = AXIS_HEADING.fullmatch(heading) or (len(values) > 9 and not _are_whole(values))
     is_axis = on_an_axis and len(values) > 2 and is_ordered(values)
     if is_axis and not sheet.flipped and not _NAME_HEADING.fullmatch(heading):
         raise InputError(
             f"The column {quoted(heading)} looks like a grid. Pass --transpose if each column is "
             "a curve, or --names if each row is."
         )
+    # pandas numbers the rows in an unnamed column, even if the next one has their names.
+    if not heading and others[:2] == [0, 1] and _counts_up(sheet, 0) and holds_words(sheet, 1):
+        names = sheet.sample(1)
+        return int(len(set(names)) == len(names))
     return others[0]

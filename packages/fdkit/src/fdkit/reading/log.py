@@ -1,10 +1,13 @@
 """A timestamped log, folded into one curve a day or a week by the local clock."""
 
+import re
+
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
+from fdkit.reading.codes import measured
 from fdkit.reading.gaps import completed
-from fdkit.reading.numbers import is_number, number_share, numbers
+from fdkit.reading.numbers import is_number, number_share
 from fdkit.reading.options import MAX_SILENT_YEARS, InputError, Options, check_size
 from fdkit.reading.readings import averaged, coded, group_of_curves, merged_note, with_keys
 from fdkit.reading.rhythm import Rhythm, parse_step, rhythm_of
@@ -29,7 +32,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
     time, clock, channels = _columns(sheet, options, taken=(source, group))
     sheet = with_keys(sheet, [time] if source is None else [time, source], channels)
     times = stamps(sheet, time, options, clock)
-    values = numbers(sheet, channels, options.decimal)
+    values = measured(sheet, channels, options)
     series, series_names = (None, None) if source is None else coded(sheet, source)
 
     rhythm = _rhythm(sheet, time, times, series, values, options, like)
@@ -69,7 +72,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         curves,
         offsets / HOUR,
         labels,
-        options.max_missing,
+        options,
         notes,
         names=names,
         channels=tuple(sheet.top[column] for column in channels),
@@ -113,13 +116,14 @@ def _columns(
     if len(dated) != 1:
         raise InputError(f"Name the column of dates with --time: one of {listed(sheet.top, 12)}.")
     time = dated[0]
-    clock = None
-    if not any(":" in cell for cell in sheet.sample(time)) and clocks:
+    clock = None  # dates that all stand at midnight may have their clock times in another column
+    if clocks and not any(re.search(r"[1-9]0?:|:0?[1-9]", cell) for cell in sheet.sample(time)):
         clock = sheet.find(options.time) if options.time and len(clocks) > 1 else clocks[0]
         clock = clock if clock in clocks else clocks[0]
     if not channels:
         rest = [at for at, cells in samples.items() if cells and at not in (time, clock)]
         channels = [at for at in rest if number_share(samples[at]) >= 0.5] or rest
+        channels = [at for at in channels if sheet.top[at]] or channels  # not pandas's index
         if len(channels) != 1:
             choices = listed([sheet.top[at] for at in channels], 12) or "there is none"
             raise InputError(f"Name the column of values with --value, once for each: {choices}.")

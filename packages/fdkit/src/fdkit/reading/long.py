@@ -1,11 +1,13 @@
 """A reading a row: the curve's name, the time and the value."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
+from fdkit.reading.codes import measured
 from fdkit.reading.gaps import completed
 from fdkit.reading.headings import recognised
 from fdkit.reading.numbers import number_share, numbers
@@ -26,10 +28,12 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     sheet = sheet.settled(options.header is not False)
     name, time = sheet.find(str(options.id)), sheet.find(str(options.time))
     channels = [sheet.find(value) for value in options.value]
+    if len({name, time, *channels}) < 2 + len(channels):
+        raise InputError("--id, --time and each --value must name different columns.")
     sheet = with_keys(sheet, [name, time], channels)
     curve, names = coded(sheet, name)
     times, label = _times(sheet, time, options)
-    values = numbers(sheet, channels, options.decimal)
+    values = measured(sheet, channels, options)
     distinct, first_row, point = np.unique(times, return_index=True, return_inverse=True)
     pairs, pair = np.unique(curve * len(distinct) + point, return_inverse=True)
     means, merged = averaged(pair, values, len(pairs))
@@ -48,7 +52,9 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     if shared:
         curves[owner, np.searchsorted(grid, distinct)[at]] = means
     else:
-        _interpolate(curves, grid, owner, distinct[at], means)
+        _interpolate(curves, grid, distinct, pairs, means)
+        if options.max_gap is None:  # a stretch of a few steps is no gap to begin with
+            options = replace(options, max_gap=options.longest_gap(len(grid)) + _GAP_STEPS)
         span = f"{counted(len(grid), 'point')} from {labels[0]} to {labels[-1]}"
         notes.append(f"The curves have their own times, and were interpolated at {span}.")
     groups = None
@@ -58,7 +64,7 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
         curves,
         grid,
         labels,
-        options.max_missing,
+        options,
         notes,
         names=names,
         channels=tuple(sheet.top[column] for column in channels),
@@ -92,8 +98,15 @@ def _times(sheet: Sheet, column: int, options: Options) -> tuple[FloatArray, Lab
             "dates, clock times or English month names."
         )
     if is_clock(sample[0]):
-        return headings.positions[codes], lambda at: clock_labels(np.rint(at * HOUR).astype(int))
+        hours = _past_midnight(headings.positions)
+        return hours[codes], lambda at: clock_labels(np.rint(at * HOUR).astype(int))
     return headings.positions[codes], _number_labels
+
+
+def _past_midnight(hours: FloatArray) -> FloatArray:
+    """Clock times in order of appearance; those of a night, from 22:00 to 6:00, run on past 24."""
+    night = hours + 24 * (hours < hours[0])
+    return night if (np.diff(night) > 0).all() and np.ptp(night) < np.ptp(hours) else hours
 
 
 def _common_grid(owner: IntArray, times: FloatArray, n_points: int) -> FloatArray:
@@ -110,19 +123,26 @@ def _common_grid(owner: IntArray, times: FloatArray, n_points: int) -> FloatArra
 
 
 def _interpolate(
-    curves: FloatArray, grid: FloatArray, owner: IntArray, times: FloatArray, values: FloatArray
+    curves: FloatArray, grid: FloatArray, distinct: FloatArray, pairs: IntArray, values: FloatArray
 ) -> None:
-    """Write each curve at the grid's points, leaving NaN in its gaps."""
+    """Write each curve at the grid's points, leaving NaN in its gaps.
+
+    `pairs` number the readings in order: the curve × ``len(distinct)`` + the time's index there.
+    """
     longest = _GAP_STEPS * np.gradient(grid) if len(grid) > 1 else np.zeros(1)
+    origins = np.arange(len(curves) + 1) * len(distinct)
     for channel, readings in enumerate(values.T):
         known = ~np.isnan(readings)
-        edges = np.searchsorted(owner[known], np.arange(1, len(curves)))
-        pieces = zip(np.split(times[known], edges), np.split(readings[known], edges), strict=True)
-        for row, (own_times, own_values) in enumerate(pieces):
-            if len(own_times) < 2:
-                continue
-            # Past either end, the gap is measured as if the curve were mirrored there.
-            ends = 2 * grid[[0, -1]] - own_times[[0, -1]]
-            gaps = np.diff(own_times, prepend=ends[0], append=ends[1])
-            near = gaps[np.searchsorted(own_times, grid)] <= longest
-            curves[row, near, channel] = np.interp(grid[near], own_times, own_values)
+        keys, readings = pairs[known], readings[known]
+        times, edges = distinct[keys % len(distinct)], np.searchsorted(keys, origins)
+        rows = np.flatnonzero(np.diff(edges) > 1)
+        after = np.searchsorted(keys, origins[rows, None] + np.searchsorted(distinct, grid))
+        left = np.maximum(after - 1, edges[rows, None])
+        right = np.minimum(after, edges[rows + 1, None] - 1)
+        # Past either end, the gap is measured as if the curve were mirrored there.
+        outside, start = left == right, times[left]
+        mirror = np.where(grid <= start, grid[0], grid[-1])
+        gaps = np.where(outside, 2 * np.abs(mirror - start), times[right] - start)
+        along = (grid - start) / np.where(outside, np.inf, gaps)
+        lines = readings[left] + along * (readings[right] - readings[left])
+        curves[rows, :, channel] = np.where(gaps <= longest, lines, np.nan)

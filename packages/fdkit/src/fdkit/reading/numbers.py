@@ -44,8 +44,10 @@ def label_number(cell: str, decimal: str = "") -> float:
     return float(plain.replace(".", "") if plain.count(".") > 1 else plain)
 
 
-def numbers(sheet: Sheet, columns: Sequence[int], decimal: str | None) -> FloatArray:
-    """An (n_rows, n_columns) array, with NaN for missing cells."""
+def numbers(
+    sheet: Sheet, columns: Sequence[int], decimal: str | None, missing: Sequence[str] = ()
+) -> FloatArray:
+    """An (n_rows, n_columns) array, with NaN for missing cells and those spelt as in `missing`."""
     values = np.empty((len(columns), len(sheet)))
     written = []
     for at, column in enumerate(columns):
@@ -61,7 +63,8 @@ def numbers(sheet: Sheet, columns: Sequence[int], decimal: str | None) -> FloatA
             at, row = divmod(index, len(sheet))
             return f"{sheet.place(row, columns[written[at]])}: {quoted(cells[index].as_py())}"
 
-        parsed = _parsed(cells, decimal, sheet.separator, describe)
+        given = emptied(cells, pc.is_in(cells, pa.array(missing))) if missing else cells
+        parsed = _parsed(given, decimal, sheet.separator, describe)
         values[written] = parsed.reshape(len(written), len(sheet))
     if (infinite := np.isinf(values)).any():
         at, row = divmod(int(infinite.argmax()), len(sheet))
@@ -93,7 +96,10 @@ def _parsed(
         mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
         index = _first(fits[mark], False)
         mixed = f" with the decimal mark {mark!r}" * is_number(cells[index].as_py())
-        raise InputError(f"{describe(index)} is not a number{mixed}. Correct or empty the cell.")
+        raise InputError(
+            f"{describe(index)} is not a number{mixed}. Correct it or, if it stands for no value, "
+            "name it with --missing."
+        )
     mark = marks[0] if len(marks) == 1 else _likely_mark(cells, separator, describe)
     if _first(pc.match_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}−]"), True) >= 0:
         cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}]", "")

@@ -1,5 +1,6 @@
 """What a user may say about a file, and the limits on its size."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -30,6 +31,8 @@ class Options:
     timezone: str | None = None
     group_by: str | None = None
     max_missing: float = 0.2
+    max_gap: int | None = None
+    missing: tuple[str, ...] = ()
     header: bool | None = None
     names: bool | None = None
     skip_rows: int | None = None
@@ -46,6 +49,9 @@ class Options:
                 raise InputError(f"--{name} must be one of {', '.join(map(repr, allowed))}.")
         if not 0 <= self.max_missing < 1:
             raise InputError("--max-missing must be a share from 0 to below 1, such as 0.2 or 20%.")
+        for name in ("max_gap", "skip_rows"):
+            if (getattr(self, name) or 0) < 0:
+                raise InputError(f"--{name.replace('_', '-')} cannot be negative.")
         if self.separator is not None and len(self.separator.encode()) != 1:
             raise InputError("--separator must be one ASCII character.")
         if self.period is None and (self.step or self.timezone):
@@ -56,6 +62,13 @@ class Options:
             )
         if self.transpose and (self.period or self.is_long):
             raise InputError("--transpose is for wide files, not for long files or logs.")
+
+    def longest_gap(self, n_points: int) -> int:
+        """The most values in a row to fill. A week may lack no longer a stretch than a day may."""
+        if self.max_gap is not None:
+            return self.max_gap
+        span = n_points / 7 if self.period == "week" else n_points
+        return max(2, math.ceil(round(span * self.max_missing / 2, 6)))
 
     @property
     def is_long(self) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from fdkit.reading.formats import Source, load, source_name
 from fdkit.reading.log import read_log
@@ -21,6 +22,7 @@ def read_curves(
     source: Source,
     *,
     value: str | Sequence[str] = (),
+    missing: str | float | Sequence[str | float] = (),
     like: CurveTable | None = None,
     **options: Any,
 ) -> CurveTable:
@@ -48,6 +50,11 @@ def read_curves(
         A column or, for a log, "weekend" or "month".
     max_missing : float, default=0.2
         The largest share of a curve that is filled in. A curve that lacks more is not judged.
+    max_gap : int, optional
+        The most successive values that are filled in. By default half of `max_missing` of a
+        curve, or of a day in a log, and at least 2.
+    missing : str, number, or a list of them
+        What else stands for a missing value, such as -999.
     like : CurveTable
         Curves whose grid these must share.
     header, names : bool
@@ -74,7 +81,8 @@ def read_curves(
     >>> table.names.tolist(), table.values[0].tolist(), table.problems[1]
     (['007', '008'], [1.0, 1.5, 2.0, 2.5, 3.0], '4 of 5 values missing')
     """
-    chosen = Options(value=(value,) if isinstance(value, str) else tuple(value), **options)
+    columns = {name: str(options[name]) for name in ("id", "time", "group_by") if options.get(name)}
+    chosen = Options(value=_several(value), missing=_several(missing), **(options | columns))
     with blaming(source):
         content = load(source, chosen)
         if not isinstance(content, Sheet):
@@ -89,6 +97,10 @@ def read_curves(
         return table if like is None else on_grid_of(like, table)
 
 
+def _several(given: object) -> tuple[str, ...]:
+    return tuple(map(str, np.atleast_1d(np.array(given, dtype=object))))
+
+
 @contextmanager
 def blaming(source: Source) -> Iterator[None]:
     """Put the file's name before what is wrong with it."""
@@ -96,6 +108,8 @@ def blaming(source: Source) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source_name(source)}: {error}".strip()) from None
+    except (pa.ArrowException, EOFError) as error:
+        raise InputError(f"{source_name(source)}: cannot be read ({error}).") from None
 
 
 def on_grid_of(like: CurveTable, table: CurveTable) -> CurveTable:

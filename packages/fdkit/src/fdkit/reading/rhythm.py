@@ -45,9 +45,15 @@ def rhythm_of(stamps: Stamps, intervals: Stamps, step: int | None) -> Rhythm:
     intervals = intervals[intervals > 0]
     if not len(intervals):
         return Rhythm(step or HOUR, 0, 0)
-    own = int(_STEPS[np.abs(np.log(_STEPS / np.median(intervals))).argmin()])
-    if np.mean(np.abs(intervals - own) <= own / 4) < 0.5:
-        # No steady beat: take a step long enough that few points are left without a reading.
+    usual = np.median(intervals)
+    own = int(_STEPS[np.abs(np.log(_STEPS / usual)).argmin()])
+    exact = np.mean(intervals == usual) > 0.5 and usual % SECOND == 0
+    if exact and DAY % usual == 0:
+        own = int(usual)
+    if np.mean(np.abs(intervals - own) <= own / 4) < 0.5 or (
+        exact and usual % MINUTE == 0 and own != usual
+    ):
+        # No steady beat that divides a day: take a step that leaves few points without a reading.
         at = min(int(np.searchsorted(_STEPS, np.quantile(intervals, 0.9))), len(_STEPS) - 1)
         return Rhythm(step or int(_STEPS[at]), 0, 0)
     beat = np.exp(2j * np.pi / own * (stamps[::stride] % own)).mean()

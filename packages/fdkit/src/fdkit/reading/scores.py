@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fd_core.arrays import FloatArray
+from fdkit.reading.codes import without_codes
 from fdkit.reading.formats import Source, load, source_name
 from fdkit.reading.layout import first_holds_names, holds_words
 from fdkit.reading.numbers import number_share, numbers
@@ -35,9 +36,14 @@ def read_scores(source: Source, options: Options, wanted: tuple[str, ...] = ()) 
             return _of_sheet(content, options, wanted, source_name(source))
         if content.ndim > 2 or np.isinf(content).any():
             raise InputError("Scores must be finite, in an array of one or two dimensions.")
-        values = content.reshape(len(content), -1)
+        values = _known(content.reshape(len(content), -1), options)
         columns = list(row_numbers(values.shape[1]))
         return Scores(values, row_numbers(len(values)), columns, (), source_name(source))
+
+
+def _known(scores: FloatArray, options: Options) -> FloatArray:
+    """A score far from the rest is just what is sought, so only the user's own codes count."""
+    return without_codes(scores, options) if options.missing else scores
 
 
 def _has_header(sheet: Sheet) -> bool:
@@ -88,4 +94,5 @@ def _of_sheet(sheet: Sheet, options: Options, wanted: tuple[str, ...], source: s
     if name is None and (empty := sheet.rows[-1] - sheet.rows[1] + 1 - len(sheet)):
         notes = (*notes, f"The ids pass over {counted(empty, 'empty row')}.")
     names = row_numbers(len(sheet)) if name is None else texts(sheet.columns[name])
-    return Scores(numbers(sheet, columns, options.decimal), names, labels, notes, source)
+    values = _known(numbers(sheet, columns, options.decimal, options.missing), options)
+    return Scores(values, names, labels, notes, source)

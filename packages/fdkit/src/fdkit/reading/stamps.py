@@ -27,9 +27,9 @@ MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
 _CLOCK = (
     r"(?i)^(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))? ?"
     r"(?:(?P<half>[ap])\.?m\.?)? ?(?P<utc>z|utc|gmt)?"
-    r"(?:(?P<sign>[-+])(?P<east>\d\d):?(?P<east_minute>\d\d)?|[a-z]{3,4})?$"
+    r"(?:(?P<sign>[-+])(?P<east>\d\d):?(?P<east_minute>\d\d)?|[a-z]{3,4}|[-–] \d\d?:\d\d)?$"
 )
-_STAMP = r"(?s)^(?P<date>.*?)(?:,? +|T|$)(?P<clock>\d\d?:\d\d.*)?$"
+_STAMP = r"(?s)^(?P<date>.*?)(?:,? +|T|_|$)(?P<clock>\d\d?:\d\d.*)?$"
 _DATE = re.compile(r"(\w+,? )?\d{1,4}([-/. ]+)\w{1,9}\2\d{1,4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
 # The unit and the origin of dates that are written as numbers.
 _COUNTS = {"unix": (SECOND, 0), "unix-ms": (1000, 0), "excel": (DAY, -25569 * DAY)}
@@ -74,16 +74,38 @@ def stamps(sheet: Sheet, column: int, options: Options, clock_column: int | None
     if options.dates in _COUNTS:
         return _counted(numbers(sheet, [column], options.decimal)[:, 0], options, describe)
     if clock_column is not None:
+        dates, _ = _dates_and_clocks(as_text(cells))
         clocks = as_text(sheet.columns[clock_column]).fill_null("?")
-        return _written(as_text(cells), clocks, options, describe, clock_column)
+        return _zoned(*_written(dates, clocks, options, describe, clock_column), options)
     if pa.types.is_timestamp(cells.type):
         if cells.type.tz:
             return _in_zone(_microseconds(cells), options.timezone or cells.type.tz)
-        return _microseconds(cells)
+        return _zoned(_microseconds(cells), None, options)
     cells = as_text(cells)
     if (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
-        return _microseconds(plain)
-    return _written(*_dates_and_clocks(cells), options, describe, column)
+        return _zoned(_microseconds(plain), None, options)
+    local, east = _written(*_dates_and_clocks(cells), options, describe, column)
+    # Summer time moves a clock by an hour. Meters with names of their own may be anywhere.
+    far = np.abs(east - np.fmax.reduce(east)) > HOUR
+    if far.any() and not (options.timezone or options.id):
+        raise InputError(
+            f"{describe(int(far.argmax()))} is in another time zone than other stamps. Name the "
+            "zone whose days are meant with --timezone."
+        )
+    return _zoned(local, east, options)
+
+
+def _zoned(local: Stamps, east: FloatArray | None, options: Options) -> Stamps:
+    """On the clock of --timezone. `east` is how far each stamp is ahead of UTC, if it says."""
+    if not options.timezone:
+        return local
+    if east is None or not (known := ~np.isnan(east)).any():
+        raise InputError(
+            "The stamps have no offset such as Z or +01:00, so --timezone cannot move them. "
+            "Leave it out if they are local times; end them in Z if they are UTC."
+        )
+    local[known] = _in_zone(local[known] - east[known].astype(np.int64), options.timezone)
+    return local
 
 
 def _dates_and_clocks(cells: Column) -> tuple[Column, Column]:
@@ -124,8 +146,8 @@ def _counted(counts: FloatArray, options: Options, describe: Callable[[int], str
 
 def _written(
     dates: Column, clocks: Column, options: Options, describe: Callable[..., str], clock_column: int
-) -> Stamps:
-    """A log has few distinct dates and clock times, so each is read once."""
+) -> tuple[Stamps, FloatArray]:
+    """The stamps and their offsets. A log has few distinct dates and times: each is read once."""
     distinct_dates, distinct_clocks = pc.unique(dates), pc.unique(clocks)
     date_of = np.asarray(pc.index_in(dates, distinct_dates))
     clock_of = np.asarray(pc.index_in(clocks, distinct_clocks))
@@ -136,11 +158,7 @@ def _written(
     if np.isnan(time).any():
         row = int(np.isnan(time)[clock_of].argmax())
         raise InputError(f"{describe(row, clock_column)} has no valid clock time.")
-    result: Stamps = days[date_of] + time.astype(np.int64)[clock_of]
-    if options.timezone and (zoned := ~np.isnan(east)[clock_of]).any():
-        utc = result[zoned] - east[clock_of[zoned]].astype(np.int64)
-        result[zoned] = _in_zone(utc, options.timezone)
-    return result
+    return days[date_of] + time.astype(np.int64)[clock_of], east[clock_of]
 
 
 def _formats(date: str) -> dict[str, str]:
