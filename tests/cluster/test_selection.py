@@ -7,7 +7,9 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 
 from fd_cluster import FunctionalKMeans, cluster_optim
+from fd_cluster.valley import deepest_valley
 from fd_core.datasets import make_clusters, make_outliers
+from fd_core.preprocessing import Derivative
 
 WAYS = [
     ("kmeans", None),
@@ -33,6 +35,59 @@ def test_finds_the_number_of_groups(k, method, criterion):
 @pytest.mark.parametrize("n", [20, 100, 2500])
 def test_one_gaussian_process_is_one_cluster(n):
     assert cluster_optim(make_outliers(n, 12, contamination=0, random_state=n)[0]).best_k == 1
+
+
+def process(n, rng):
+    return make_clusters(n, 20, n_clusters=1, separation=0, random_state=rng)[0]
+
+
+LONG_TAILS = {
+    "lognormal": lambda n, rng: np.exp(process(n, rng)),
+    "very skewed": lambda n, rng: np.exp(2 * process(n, rng)),
+    "heavy-tailed": lambda n, rng: process(n, rng) / np.sqrt(rng.chisquare(2, (n, 1))),
+    "three outliers": lambda n, rng: process(n, rng) + 20 * (np.arange(n) < 3)[:, None],
+}
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm"])
+@pytest.mark.parametrize("family", LONG_TAILS)
+@pytest.mark.parametrize("n", [40, 200])
+def test_a_long_tail_is_no_cluster(n, family, method):
+    X = LONG_TAILS[family](n, np.random.default_rng(n))
+    assert cluster_optim(X, method=method).best_k == 1
+
+
+def test_an_outlier_does_not_hide_groups():
+    X, y = make_clusters(random_state=0)
+    X[0] += 40
+    choice = cluster_optim(X)
+    assert adjusted_rand_score(choice.estimator.labels_[1:], y[1:]) == 1
+    assert f"valley {choice.valley:.1f}" in str(choice)
+
+
+def test_an_empty_stretch_is_a_valley_and_a_slope_is_none():
+    labels = np.repeat([0, 1], 10)
+    # Ten points in one bin against none in fourteen: the deviance is 2 · 10 · ln 15.
+    assert deepest_valley(labels[:, None] * 1.0, labels) == pytest.approx(np.sqrt(20 * np.log(15)))
+    slope = -np.log(np.linspace(0.001, 1, 1000))
+    assert deepest_valley(slope[:, None], np.digitize(slope, [1, 3])) < 1
+
+
+def test_a_mixture_of_too_few_curves_for_bic_is_scored_by_the_silhouette():
+    choice = cluster_optim(make_clusters(15, random_state=0)[0], method="gmm")
+    assert (choice.best_k, choice.criterion) == (3, "silhouette")
+
+
+def test_a_mixture_finds_groups_of_spanish_stations(load_curves):
+    choice = cluster_optim(load_curves("spanish_temperature"), method="gmm")
+    assert choice.best_k > 1
+    assert not choice.estimator.degenerate_
+
+
+def test_second_derivatives_divide_the_tecator_spectra(load_curves):
+    X = load_curves("tecator").to_numpy()
+    assert cluster_optim(X).best_k == 1
+    assert cluster_optim(Derivative(order=2).fit_transform(X)).best_k == 2
 
 
 def test_finds_a_small_distant_group():

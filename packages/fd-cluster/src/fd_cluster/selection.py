@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.metrics import calinski_harabasz_score, euclidean_distances, silhouette_score
+from sklearn.utils.extmath import randomized_svd
 
-from fd_cluster.gap import largest_gap
+from fd_cluster.gap import has_long_tail, largest_gap
 from fd_cluster.pool import evenly_drawn
 from fd_cluster.space import Space, as_points
+from fd_cluster.valley import deepest_valley, whitened
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.curves import as_curves
 from fd_core.parameters import check_choice, check_count, generator
@@ -22,6 +24,8 @@ from fd_core.registry import resolve
 
 _SAMPLE_SIZE = 2000
 _GAP_NEEDED, _GAP_DOUBT = 2.0, 1.0
+_VALLEY_NEEDED, _VALLEY_DOUBT = 3.7, 0.5
+_LEAST_COMPONENTS = 8
 _OF_THE_MODEL = ("bic", "icl")
 # The lead over the runner-up that makes a choice clear; Calinski–Harabasz's is relative.
 _CLEAR_LEAD = {"silhouette": 0.02, "calinski_harabasz": 0.05, "bic": 6.0, "icl": 6.0}
@@ -38,16 +42,21 @@ class ClusterChoice:
     estimator : estimator
         Fitted on all curves with `best_k` clusters.
     criterion : str
+        The silhouette stands in for BIC or ICL where the curves form clusters, but are too few to
+        pay for a second covariance.
     scores : dict
         The score of each k that was tried: lower is better for BIC and ICL, higher for the others.
         NaN where a k could not be scored.
     runner_up : int or None
-        The k with the best score apart from `best_k`.
+        The next best k.
     gap : float or None
         By how many standard errors the curves are tighter than one cluster would be; more than one
-        cluster needs 2. None for BIC and ICL, which score one cluster as they do any number.
+        cluster needs 2. None if the choice did not rest on it.
+    valley : float or None
+        By how many standard errors the density falls between clusters. Curves with a long tail, and
+        a mixture without a gap, need 3.7. None if the choice did not rest on it.
     clear : bool
-        False if the runner-up is close behind, or the gap is within 1 of what is needed.
+        False if the runner-up is close behind, or the gap or the valley is near what is needed.
     """
 
     best_k: int
@@ -56,16 +65,19 @@ class ClusterChoice:
     scores: dict[int, float]
     runner_up: int | None
     gap: float | None
+    valley: float | None
     clear: bool
 
     def __str__(self) -> str:
         facts = []
-        if self.best_k in self.scores:
+        if self.best_k > 1:
             shown = [k for k in (self.best_k, self.runner_up) if k is not None]
             scores = " against ".join(f"{self.scores[k]:,.2f} for {k}" for k in shown)
             facts.append(f"{self.criterion} {scores}")
         if self.gap is not None:
             facts.append(f"gap {self.gap:.1f}, where clusters need {_GAP_NEEDED:g}")
+        if self.valley is not None:
+            facts.append(f"valley {self.valley:.1f}, where clusters need {_VALLEY_NEEDED:g}")
         found = "No separate clusters" if self.best_k == 1 else f"{self.best_k} clusters"
         how = "a clear choice" if self.clear else "a close call"
         return f"{found}, {how} ({'; '.join(facts) or 'too few distinct curves to divide'})."
@@ -82,26 +94,55 @@ def _sample(space: Space, rng: np.random.Generator) -> tuple[IntArray, FloatArra
     return rows, points, 1 + int(np.count_nonzero((points[1:] != points[:-1]).any(axis=1)))
 
 
-def _scorer(
-    criterion: str, X: ArrayLike, rows: IntArray, points: FloatArray
-) -> Callable[[Any], float]:
-    if criterion in _OF_THE_MODEL:
-        return lambda model: (
-            math.nan if getattr(model, "degenerate_", False) else getattr(model, criterion)(X)
-        )
+def _label_scores(
+    criterion: str, points: FloatArray, partitions: dict[int, IntArray]
+) -> dict[int, float]:
     of_labels = partial(calinski_harabasz_score, points)
     if criterion == "silhouette":
         of_labels = partial(silhouette_score, euclidean_distances(points), metric="precomputed")
 
-    def score(model: Any) -> float:
-        labels = np.asarray(model.labels_)[rows]
+    def score(labels: IntArray) -> float:
         if np.ptp(labels) == 0:
             return math.nan
         # scikit-learn gives its worst score, 1, to clusters that have no spread at all.
         exact = all(not np.ptp(points[labels == j], axis=0).any() for j in np.unique(labels))
         return math.inf if exact and criterion != "silhouette" else float(of_labels(labels))
 
-    return score
+    return {k: score(labels) for k, labels in partitions.items()}
+
+
+def _ranked(criterion: str, scores: dict[int, float]) -> list[int]:
+    sign = 1 if criterion in _OF_THE_MODEL else -1
+    return sorted((k for k in scores if not math.isnan(scores[k])), key=lambda k: sign * scores[k])
+
+
+def _test_for_clusters(
+    points: FloatArray, partitions: dict[int, IntArray], likely: list[int], rng: np.random.Generator
+) -> tuple[list[int], float | None, dict[int, float]]:
+    """The ks whose clusters are more than slices of one group; and the gap and valleys that tell.
+
+    `likely` are those that a mixture prefers to one Gaussian. They need no gap.
+    """
+    ks = list(partitions)
+    if not ks:
+        return [], None, {}
+    centred = points - points.mean(axis=0)
+    size = min(max(*ks, _LEAST_COMPONENTS), len(points) - 1, points.shape[1])
+    axes, lengths, _ = randomized_svd(centred, size, random_state=int(rng.integers(2**31)))
+    components = axes * lengths
+
+    # A mixture's groups may be long and thin, and lie side by side.
+    valleys = {
+        k: deepest_valley(whitened(components, partitions[k]), partitions[k]) for k in likely
+    }
+    gap = None
+    if max(valleys.values(), default=0) < _VALLEY_NEEDED:
+        gap = largest_gap(components, ks, rng)
+        if gap >= _GAP_NEEDED and not has_long_tail(centred):
+            return ks, gap, {}
+        if gap >= _GAP_NEEDED:
+            valleys = {k: deepest_valley(components, partitions[k]) for k in ks}
+    return [k for k in valleys if valleys[k] >= _VALLEY_NEEDED], gap, valleys
 
 
 def _template(method: Any, optional: dict[str, Any], params: dict[str, Any]) -> Any:
@@ -138,8 +179,8 @@ def cluster_optim(
 ) -> ClusterChoice:
     """Fit each number of clusters and choose one; or choose 1, if the curves show no clusters.
 
-    Every k is fitted on all curves. Silhouette, Calinski–Harabasz and the gap test use at most
-    2,000 of them, so the cost is linear in their number.
+    Every k is fitted on all curves. Silhouette, Calinski–Harabasz and the tests for clusters use
+    at most 2,000 of them, so the cost is linear in their number.
 
     Parameters
     ----------
@@ -186,18 +227,30 @@ def cluster_optim(
     def fitted(k: int) -> Any:
         return clone(template).set_params(n_clusters=k).fit(X)
 
-    score = _scorer(criterion, X, rows, points)
+    scores, partitions = {}, {}
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of the ks that lose
-        scores = {k: score(fitted(k)) for k in [1] * of_the_model + ks}
-    ranked = sorted(
-        (k for k in scores if not math.isnan(scores[k])),
-        key=lambda k: scores[k] if of_the_model else -scores[k],
-    )
-    gap = largest_gap(points, ks, rng) if ks and not of_the_model else None
-    if not ranked or (gap is not None and gap < _GAP_NEEDED):
-        ranked.insert(0, 1)
-    best_k, runner_up = ranked[0], ranked[1] if len(ranked) > 1 else None
+        for k in [1] * of_the_model + ks:
+            model = fitted(k)
+            if k > 1:
+                partitions[k] = np.asarray(model.labels_)[rows]
+            if of_the_model:
+                degenerate = getattr(model, "degenerate_", False)
+                scores[k] = math.nan if degenerate else getattr(model, criterion)(X)
+    likely = [k for k in _ranked(criterion, scores) if scores[k] < scores[1]]
+    real, gap, valleys = _test_for_clusters(points, partitions, likely, rng)
+    if of_the_model and real and not set(real) & set(likely):
+        criterion, real = "silhouette", [k for k in real if not math.isnan(scores[k])] or real
+    if criterion not in _OF_THE_MODEL:
+        scores = _label_scores(criterion, points, partitions)
+
+    ranked = _ranked(criterion, scores)
+    order = [k for k in ranked if k in real] or [1, *(k for k in ranked if k > 1)]
+    best_k, runner_up = order[0], order[1] if len(order) > 1 else None
+    valley = valleys.get(best_k, max(valleys.values(), default=None))
     clear = gap is None or abs(gap - _GAP_NEEDED) >= _GAP_DOUBT
-    if best_k in scores and runner_up is not None:
+    if valley is not None:
+        near = abs(valley - _VALLEY_NEEDED) < _VALLEY_DOUBT
+        clear = not near and (clear or best_k == 1)
+    if best_k > 1 and runner_up is not None:
         clear &= _leads(criterion, scores[best_k], scores[runner_up])
-    return ClusterChoice(best_k, fitted(best_k), criterion, scores, runner_up, gap, clear)
+    return ClusterChoice(best_k, fitted(best_k), criterion, scores, runner_up, gap, valley, clear)
