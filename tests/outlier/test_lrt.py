@@ -12,10 +12,10 @@ GAUSSIAN = {
 
 
 @pytest.mark.parametrize("family", GAUSSIAN)
-@pytest.mark.parametrize("n", [30, 100])
+@pytest.mark.parametrize("n", [10, 15, 30, 100])
 def test_few_clean_samples_get_any_flag(family, n):
     rng = np.random.default_rng(0)
-    alarms = [len(lrt(GAUSSIAN[family](n, rng)).outliers) > 0 for _ in range(100)]
+    alarms = [len(lrt(GAUSSIAN[family](n, rng)).outliers) > 0 for _ in range(200)]
     assert np.mean(alarms) <= 2 * 0.05
 
 
@@ -28,6 +28,13 @@ def test_shifted_curves_are_all_found(family, n, shifted):
         X = GAUSSIAN[family](n, rng)
         X[:shifted] += deviations
         assert set(range(shifted)) <= set(lrt(X).outliers)
+
+
+@pytest.mark.parametrize("family", GAUSSIAN)
+def test_one_shifted_curve_among_ten_is_found(family):
+    rng = np.random.default_rng(2)
+    shift = 8 * (np.arange(10) == 0)[:, None]
+    assert np.mean([0 in lrt(GAUSSIAN[family](10, rng) + shift).outliers for _ in range(40)]) >= 0.9
 
 
 def test_a_larger_alpha_draws_the_fence_in():

@@ -42,7 +42,7 @@ class LRT(Reference):
         if self._flat.varying.any():
             Z = standardised(X, order, self.centre, self.deviation)
             weights, replaced = self._weights.astype(Z.dtype), self.deviation != deviation
-            outlying = already_outlying(Z, weights, statistic[order], alpha)
+            outlying = already_outlying(Z, weights, statistic[order], n_kept, alpha)
             maxima = bootstrap_maxima(Z, weights, outlying, replaced, n_kept, n_bootstrap, rng)
             # Further digits are Monte Carlo noise, and could differ with BLAS's threads.
             quantile = round(sorted_quantile(np.sort(maxima), 1 - alpha), 3)

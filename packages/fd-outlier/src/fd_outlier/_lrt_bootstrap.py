@@ -31,7 +31,7 @@ def _spaced(count: int, most: int) -> slice:
 
 
 def already_outlying(
-    Z: Singles, weights: Singles, statistic: FloatArray, alpha: float
+    Z: Singles, weights: Singles, statistic: FloatArray, n_kept: int, alpha: float
 ) -> BoolArray:
     """The curves that no Gaussian sample of this size would hold.
 
@@ -43,6 +43,8 @@ def already_outlying(
     clean: BoolArray = statistic <= high + (high - low)
     # The tail's shape needs only a rough covariance.
     points = np.flatnonzero(weights)[_spaced(int(np.count_nonzero(weights)), 64)]
+    # A trimmed curve had no part in the deviations that divide it, which swells it as Student's t.
+    unseen = np.where(np.arange(n) < n_kept, 1, (n_kept - 1) / max(n_kept - 3, 1))
     while not clean.all():
         count = int(clean.sum())
         centre = clean.astype(Z.dtype) @ Z / count
@@ -62,7 +64,8 @@ def already_outlying(
         # The scale is estimated: widen as Student's t widens the normal.
         widening = (stdtrit((count - 1) / second, level / 2) / ndtri(level / 2)) ** 2
         cut = squares[clean].mean() * (1 + excess) * widening * (count + 1) / (count - 1)
-        if (squares[~clean] > cut).all():
+        cut = cut * unseen
+        if (squares > cut)[~clean].all():
             break
         clean |= squares <= cut
     return ~clean
