@@ -45,7 +45,7 @@ def test_statistics_and_outliers(method, name, load_curves, load_reference):
 def test_msplot_mostly_agrees_with_the_randomised_r_result(name, load_curves, load_reference):
     ours = set(fd_outlier.msplot(load_curves(name)).outliers)
     theirs = set(load_reference(name)["msplot_outliers"])
-    assert len(ours & theirs) >= 0.6 * len(ours | theirs)
+    assert len(ours ^ theirs) <= 2
 
 
 def test_three_channel_depthgram(load_curves, load_reference):

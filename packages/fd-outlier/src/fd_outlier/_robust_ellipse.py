@@ -8,9 +8,13 @@ import numpy as np
 from scipy.special import chdtr, chdtri, fdtri
 
 from fd_core.arrays import FloatArray
-from fd_core.spread import TukeyFence
+from fd_core.spread import TukeyFence, sorted_quantile
 
 _STARTS = 200
+_REFITTED = 0.975  # the share of normal points that the second fit takes in
+# Below about 45 points the F quantile has too few degrees of freedom, and runs to 1e5. This limit
+# keeps the share of clean Gaussian curves flagged there at that of larger samples.
+_WIDEST = 150.0
 # Each round: on how many points the starts compete, for how many steps, and how many go on.
 _ROUNDS = ((300, 2, 5), (10_000, 50, 1), (math.inf, 50, 1))
 
@@ -24,7 +28,7 @@ class RobustEllipse:
 
     @classmethod
     def of(cls, points: FloatArray, level: float, rng: np.random.Generator) -> Self:
-        """From points of shape (2, n); a share `level` of normal points lies inside."""
+        """From points of shape (2, n), with the cut-off at the quantile `level`."""
         n = points.shape[1]
         fences = [TukeyFence.of(coordinate, resolution=1e-9) for coordinate in points]
         origin, unit = np.array([[f.median for f in fences], [f.reach for f in fences]])
@@ -39,8 +43,11 @@ class RobustEllipse:
                 return cls.of(origin[:, None] + unit[:, None] * distinct, level, rng)
             if collapsed or distinct.shape[1] < n / 2:
                 return cls(origin, np.diag(unit**-2))
-        x, y, xx, xy, yy = _reweighted(scaled, best, level)
-        scatter = np.array([[xx, xy], [xy, yy]]) * squared_cutoff(n, level)
+        x, y, xx, xy, yy = _reweighted(scaled, best)
+        # As in R's fdaoutlier, the refit keeps the half's consistency factor. That is wider than
+        # normal points need, and leaves room for the skew of a variance.
+        reach = min(_consistency(_half(n) / n) * squared_cutoff(n, level), _WIDEST)
+        scatter = np.array([[xx, xy], [xy, yy]]) * reach
         return cls(origin + unit * (x, y), np.linalg.inv(scatter) / np.outer(unit, unit))
 
     def distance(self, points: FloatArray) -> FloatArray:
@@ -83,12 +90,14 @@ def _consistency(kept: float) -> float:
     return float(kept / chdtr(4, chdtri(2, 1 - kept)))
 
 
-def _reweighted(points: FloatArray, raw: FloatArray, level: float) -> FloatArray:
-    """Refit to all points within the raw fit's cut-off: half of them is robust, but noisy."""
-    n = points.shape[1]
-    reach = _determinant(raw) * _consistency(_half(n) / n) * squared_cutoff(n, level)
-    fit = _moments(*points[:, None, _squares(points, raw) <= reach])[:, 0]
-    fit[2:] *= _consistency(level)
+def _reweighted(points: FloatArray, raw: FloatArray) -> FloatArray:
+    """Refit to all points that are near the raw fit: half of them is robust, but noisy."""
+    squares = _squares(points, raw)
+    kept = _half(len(squares)) / len(squares)
+    reach = sorted_quantile(np.sort(squares), kept) * chdtri(2, 1 - _REFITTED) / chdtri(2, 1 - kept)
+    near = squares <= reach
+    fit = _moments(*points[:, None, near])[:, 0]
+    fit[2:] *= near.sum() / (near.sum() - 1)
     return fit
 
 
