@@ -15,6 +15,31 @@ def test_contract(method):
         assert {name for name in report.skipped if "check_" in name} <= {"check_array_api_input"}
 
 
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("depth", {"depth": "fm"}),
+        ("depth", {"depth": "tvd"}),
+        ("chau", {"method": "classic"}),
+        ("hist", {"method": "otsu"}),
+        ("hist", {"method": "yen"}),
+    ],
+    ids=str,
+)
+def test_contract_with_an_option_that_picks_another_method(name, option):
+    assert "score_direction" in check_method(create(name, **option)).passed
+
+
+@pytest.mark.parametrize("depth", ["mbd", "fm", "tvd"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_depth_finds_curves_on_either_side_of_a_tied_bulk(depth, sign):
+    detector = create("depth", depth=depth, contamination="auto")
+    for X in samples.planted(samples.copies_of(1)), *samples.degenerate().values():
+        flagged = detector.fit_predict(sign * X) == -1
+        assert flagged[: samples.N_PLANTED].all()
+        assert flagged.mean() < 0.2
+
+
 def test_our_methods_are_excused_only_where_their_definition_demands_it():
     declared = {
         (method.name, row)

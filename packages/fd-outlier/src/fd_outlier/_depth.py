@@ -22,23 +22,39 @@ class Depth(RankReference):
         self._name = name
         self.ranks = FrozenRanks(X, [RankMean(name, grid.weights)])
         self._floor = _LEAST_DEPTH[name] - 0.25 / len(X)
-        fence = TukeyFence.of(self._shallowness(self.ranks.own[name]))
+        self._weights = grid.weights
+        self._halves_ties = name == "fm" and _mostly_tied(self.ranks.columns)
+        depth = self._depth(X, self.ranks.own)
+        fence = TukeyFence.of(self._shallowness(depth))
         # However wide the fence, a curve that is outside all others everywhere lies beyond it.
         outside = self.ranks.means(np.full((1, X.shape[1]), -np.inf))[name]
         to_outside = float(self._shallowness(outside)[0]) - fence.median
         self.log_fence = TukeyFence(fence.median, max(1e-9, min(fence.reach, 0.99 * to_outside)))
         self.own_fence = self._floor + math.exp(-self.log_fence.limit)
-        self.training = self._assessment(self.ranks.own)
+        self.training = self._assessment(depth, self.ranks.own)
+
+    def _depth(self, X: FloatArray, statistics: dict[str, FloatArray]) -> FloatArray:
+        if not self._halves_ties:
+            return statistics[self._name]
+        # Fraiman and Muniz count a tie as below, which puts a value that most share at the edge.
+        off_centre = np.abs(0.5 - (self.ranks.midranks(X) - 0.5) / self.ranks.columns.shape[1])
+        return np.asarray(1 - (off_centre * self._weights).sum(axis=1))
 
     def _shallowness(self, depth: FloatArray) -> FloatArray:
         return -np.log(depth - self._floor)
 
-    def _assessment(self, statistics: dict[str, FloatArray]) -> Assessment:
-        depth = statistics[self._name]
+    def _assessment(self, depth: FloatArray, statistics: dict[str, FloatArray]) -> Assessment:
         return Assessment({"depth": self.log_fence(self._shallowness(depth))}, statistics, depth)
 
     def assess(self, X: FloatArray) -> Assessment:
-        return self._assessment(self.ranks.means(X))
+        statistics = self.ranks.means(X)
+        return self._assessment(self._depth(X, statistics), statistics)
+
+
+def _mostly_tied(columns: FloatArray) -> bool:
+    """Whether, at most points, most curves have one value. Each row of `columns` is sorted."""
+    half = columns.shape[1] // 2
+    return bool((columns[:, :-half] == columns[:, half:]).any(axis=1).mean() > 0.5)
 
 
 class DepthDetector(BaseDetector):
@@ -50,7 +66,8 @@ class DepthDetector(BaseDetector):
     Parameters
     ----------
     depth : {"mbd", "fm", "tvd"}
-        Modified band, Fraiman–Muniz or total variation depth; also the statistic's name.
+        Modified band, Fraiman–Muniz or total variation depth; also the statistic's name. Where
+        most reference values are tied, the score of "fm" counts a tie as half below.
 
     Examples
     --------
