@@ -21,10 +21,21 @@ def flagged(labels):
 
 @pytest.mark.parametrize("name", ["iqr", "mad", "gesd"])
 @pytest.mark.parametrize(
-    ("extra", "last"), [(1e9, 100), (1e100, 100), (-1e3, 99), (-1e9, 99)], ids=str
+    ("extra", "last"),
+    [(1e9, 100), (1e100, 100), (-1e3, 99), (-1e9, 99), (-1e17, 99), (-1e30, 99), (-1e300, 99)],
+    ids=str,
 )
 def test_one_extreme_score_hides_no_outlier(name, extra, last):
     assert flagged(create(name).eval(np.append(FIVE, extra))) == list(range(95, last + 1))
+
+
+def test_a_placeholder_leaves_the_cut_in_the_scores_units():
+    scores = np.append(FIVE, [-1e30, -1e20])
+    rule = IQR().fit(scores)
+    low, high = np.percentile(scores, [25, 75], method="midpoint")
+    assert rule.threshold_ == pytest.approx(high + 1.5 * (high - low), rel=1e-5)
+    assert rule.predict([-1e30, 2, 20]).tolist() == [0, 0, 1]
+    assert (rule.dscores_.min(), rule.dscores_.max()) == (0, 1)
 
 
 @pytest.mark.parametrize("name", ["iqr", "mad"])
@@ -145,9 +156,18 @@ def test_predict_needs_a_fit():
 @pytest.mark.parametrize(
     ("cut", "n_flagged"), [(1, 1), (np.float32(0.5), 5), (None, 0), (np.inf, 0)]
 )
-def test_a_subclass_supplies_cut(base, cut, n_flagged):
-    rule = type("Fixed", (base,), {"cut": lambda self, scores: cut})()
+@pytest.mark.parametrize("hook", ["cut", "_cut"])
+def test_a_subclass_supplies_cut(base, hook, cut, n_flagged):
+    rule = type("Fixed", (base,), {hook: lambda self, scores: cut})()
     assert rule.eval(FIVE).sum() == n_flagged
+
+
+def test_a_subclass_can_build_on_the_cut_of_a_rule():
+    class Wider(IQR):
+        def cut(self, scores):
+            return 2 * super().cut(scores)
+
+    assert Wider().fit(FIVE).thresh_ == 2 * IQR().fit(FIVE).thresh_
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,9 @@ from sklearn.utils import check_array
 
 from fd_core.arrays import FloatArray
 
+# Scaled from this many spreads below the bulk, scores still keep six digits of their differences.
+_FARTHEST = 1e10
+
 
 def as_scores(scores: ArrayLike) -> FloatArray:
     """`scores` as float64 of shape (n,), or (n, d) with d > 1; not yet known to be finite."""
@@ -39,28 +42,44 @@ def check_finite(values: FloatArray) -> None:
         raise ValueError(f"The scores contain {found} at {place}; every score must be finite.")
 
 
+def _far_below(bulk: FloatArray) -> float:
+    middle = float(np.quantile(bulk, 0.5, method="lower"))
+    gaps = np.abs(bulk[bulk != middle] - middle)
+    return middle - _FARTHEST * float(np.median(gaps)) if len(gaps) else -math.inf
+
+
 @dataclass(frozen=True)
 class MinMax:
-    """Maps the lowest of some scores to 0 and the highest to 1."""
+    """Maps the lowest of some scores to 0 and the highest to 1.
+
+    A placeholder such as −1e30 would round all other scores to 1. So `low` may be `raised` to a
+    value that is merely very low, and whatever lies below it maps to 0 as well.
+    """
 
     low: float
     span: float
     constant: bool
+    raised: bool = False
 
     @classmethod
     def of(cls, scores: FloatArray) -> Self:
-        low = float(scores.min())
-        span = float(scores.max()) - low
+        low, high = float(scores.min()), float(scores.max())
+        span = high - low
         if not math.isfinite(span):
             check_finite(scores)
             raise ValueError("The scores span more than a float can hold: rescale them.")
+        at_the_top = scores > high - span / 1000
+        if 2 * np.count_nonzero(at_the_top) > len(scores):
+            floor = _far_below(scores[at_the_top])
+            if floor > low:
+                return cls(floor, high - floor, constant=False, raised=True)
         # Equal scores have no unit. They all map to 0, and anything higher lands beyond 1.
         return cls(low, span or max(math.ulp(low) / 2, math.ulp(0.0)), not span)
 
     def __call__(self, scores: FloatArray) -> FloatArray:
         scaled = scores - self.low
         scaled /= self.span
-        return scaled
+        return scaled.clip(0) if self.raised else scaled
 
     def least_reaching(self, level: float) -> float:
         """The least score that maps to `level` or more, rounding included."""

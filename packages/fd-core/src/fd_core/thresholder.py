@@ -19,8 +19,8 @@ NO_CUT = math.nextafter(1.0, math.inf)
 class BaseThresholder(BaseEstimator):
     """Turns outlier scores, higher for odder observations, into labels: 1 for an outlier, else 0.
 
-    A subclass supplies `cut`. Input checks, scaling, the reduction of several columns of scores
-    to one, and `predict` come from here.
+    A subclass supplies `cut`, or `_cut`. Input checks, scaling, the reduction of several columns of
+    scores to one, and `predict` come from here.
 
     Attributes
     ----------
@@ -57,9 +57,10 @@ class BaseThresholder(BaseEstimator):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        # An inherited `_cut` would silently pass over this class's `cut`.
-        if "cut" in vars(cls) and "_cut" not in vars(cls):
-            cls._cut = BaseThresholder._cut  # type: ignore[method-assign]
+        # One hook under two names: a class defines either, and its heirs can call both.
+        for name, other in ("cut", "_cut"), ("_cut", "cut"):
+            if name in vars(cls) and other not in vars(cls):
+                setattr(cls, other, vars(cls)[name])
 
     def fit(self, scores: ArrayLike, y: object = None) -> Self:
         """Find the cut of `scores`, of shape (n,) or (n, d). Warns if it flags more than half."""
