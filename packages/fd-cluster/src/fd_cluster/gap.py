@@ -32,7 +32,7 @@ def has_long_tail(points: FloatArray) -> bool:
     The kurtosis of their distances is near 1 for groups of like size, and at most 3 for a Gaussian.
     A small sample shows less of its tail, so the limit, set by simulation, grows with the size.
     """
-    squares: FloatArray = np.einsum("ij,ij->i", points, points)
+    squares = np.einsum("ij,ij->i", points, points)
     limit = np.clip(len(points) ** 0.5 / 4, 1.5, 4)
     return bool(np.mean(squares**2) > limit * squares.mean() ** 2)
 
@@ -44,7 +44,7 @@ def largest_gap(components: FloatArray, ks: Sequence[int], rng: np.random.Genera
     lengths, found = np.linalg.norm(points, axis=0), _tightness(points, ks, rng)
     null = np.empty((_DRAWS, len(ks)))
     for draw in null:
-        uniform = rng.random(points.shape)
+        uniform = rng.random((len(points), len(lengths)))
         uniform -= uniform.mean(axis=0)
         draw[:] = _tightness(uniform * (lengths / np.linalg.norm(uniform, axis=0)), ks, rng)
     error = null.std(axis=0, ddof=1) * np.sqrt(1 + 1 / _DRAWS)
