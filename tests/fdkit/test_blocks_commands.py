@@ -122,3 +122,12 @@ def test_mistakes(fdkit, data, tmp_path):
     fdkit("detect", tmp_path).refused("b.parquet: Row 61, column '2'")
     frame.iloc[:, 1:].to_parquet(tmp_path / "b.parquet")
     fdkit("detect", tmp_path).refused("b.parquet does not have the columns")
+
+
+def test_years_as_the_index_name_the_curves(rows, data, tmp_path):
+    frame = pd.read_parquet(data / "whole.parquet")
+    frame.index = pd.RangeIndex(1800, 1800 + len(frame), name="year")
+    (tmp_path / "years").mkdir()
+    frame.to_parquet(tmp_path / "years/all.parquet", row_group_size=16)
+    found, _ = rows("detect", tmp_path / "years", "--method", "boxplot")
+    assert list(found.id) == list(map(str, frame.index))

@@ -79,6 +79,14 @@ def test_threshold_of_several_columns_with_a_gap(fdkit, tmp_path):
     assert fdkit("threshold", file, "--value", "lof", "--format", "csv").frame.score["gap"] == 1
 
 
+def test_threshold_picks_a_column_of_an_array(fdkit, tmp_path):
+    np.save(file := tmp_path / "s.npy", np.c_[-SCORES, SCORES])
+    assert list(fdkit("threshold", file, "--value", 2, "--format", "csv").frame.score) == list(
+        SCORES
+    )
+    fdkit("threshold", file, "--value", 3).refused("only the columns '1', '2'")
+
+
 def test_a_missing_score_is_not_taken_for_a_header(fdkit, tmp_path):
     (file := tmp_path / "s.csv").write_text("name,score\na,1\nb,NA\n3,2\nd,1.5\n")
     assert list(fdkit("threshold", file, "--format", "csv").frame.index) == list("ab3d")

@@ -181,6 +181,13 @@ def test_opening_hours_are_not_a_gap(read):
     )
 
 
+def test_one_recorded_night_leaves_the_other_days_whole(read):
+    log = LOG[LOG.index.isin(LOG.between_time("8:00", "17:00").index) | (STAMPS.day == 10)]
+    table = read(log.to_csv(), period="day")
+    assert_array_equal(table, DAYS[:, 8:18])
+    assert "'2024-01-10' had readings there" in table.notes[0]
+
+
 def test_one_short_day_takes_the_grid_of_its_reference(read):
     like = read(LOG.to_csv(), period="day")
     assert list(read(LOG[:9].to_csv(), period="day", like=like).problems) == [

@@ -12,7 +12,7 @@ from dask.delayed import delayed
 
 from fd_core.arrays import FloatArray
 from fd_core.storage import VALUES_PER_BLOCK
-from fdkit.reading.formats import arrow_sheet, check_array_layout
+from fdkit.reading.formats import arrow_sheet, check_array_layout, with_range_index
 from fdkit.reading.gaps import fill
 from fdkit.reading.layout import Layout, laid_out
 from fdkit.reading.options import InputError, Options, check_size
@@ -24,27 +24,32 @@ from fdkit.reading.wide import array_values, read_array, sheet_curves, sheet_val
 
 @dataclass(frozen=True)
 class Block:
-    """`size` curves of a file, after `after` others in the whole data set."""
+    """`size` curves of a file, after `after` others in the whole data set and `start` in it."""
 
     path: Path
     after: int
     size: int
     row_groups: tuple[int, ...] = ()
+    start: int = 0
 
 
 @dataclass(frozen=True)
 class Reader:
-    """How to read a block. `layout` is None for an array; `head` holds the first few curves."""
+    """How to read a block. `layout` is None for an array; `head` holds the first few curves.
+
+    `top` are the names of the columns, which every Parquet file must share.
+    """
 
     options: Options
     layout: Layout | None
     head: CurveTable
+    top: list[str]
 
     def table(self, block: Block) -> CurveTable:
         with blaming(block.path):
             if self.layout is None:
                 return read_array(_rows(block), self.options, block.after)
-            return sheet_curves(_sheet(block), self.layout, self.options, block.after)
+            return sheet_curves(_sheet(block, self.top), self.layout, self.options, block.after)
 
     def complete(self, block: Block) -> FloatArray:
         """The block's curves that can be judged, without the cost of naming them."""
@@ -52,7 +57,7 @@ class Reader:
             if self.layout is None:
                 values = array_values(_rows(block), self.options, block.after)
             else:
-                values = sheet_values(_sheet(block), self.layout, self.options)
+                values = sheet_values(_sheet(block, self.top), self.layout, self.options)
         judged = fill(values, self.head.grid, self.options).judged
         return (values if judged.all() else values[judged]).reshape(-1, *self.head.values.shape[1:])
 
@@ -74,8 +79,8 @@ class Source:
         with blaming(path):
             # Workers have their own working directory.
             opened = _array if path.suffix.lower() == ".npy" and path.is_file() else _parquet
-            layout, head, blocks = opened(path.resolve(), options)
-        return cls(Reader(options, layout, replace(head, source=path.name)), blocks)
+            reader, blocks = opened(path.resolve(), options)
+        return cls(replace(reader, head=replace(reader.head, source=path.name)), blocks)
 
     def array(self, counts: list[int]) -> Any:
         """The complete curves as a Dask array, given how many each block has."""
@@ -98,13 +103,16 @@ def _rows(block: Block) -> FloatArray:
     return np.array(mapped[block.after : block.after + block.size], dtype=np.float64)
 
 
-def _sheet(block: Block) -> Sheet:
+def _sheet(block: Block, top: list[str]) -> Sheet:
     with pq.ParquetFile(block.path) as file:
-        sheet = arrow_sheet(file.read_row_groups(block.row_groups, use_threads=False))
+        table = file.read_row_groups(block.row_groups, use_threads=False)
+        sheet = arrow_sheet(with_range_index(table, file.metadata.num_rows, block.start))
+    if sheet.top != top:
+        raise InputError("It does not have the columns of the files before it.")
     return replace(sheet, rows=sheet.rows + block.after)
 
 
-def _array(path: Path, options: Options) -> tuple[None, CurveTable, list[Block]]:
+def _array(path: Path, options: Options) -> tuple[Reader, list[Block]]:
     array = np.load(path, mmap_mode="r")
     check_array_layout(array)
     if array.ndim == 1:
@@ -112,7 +120,7 @@ def _array(path: Path, options: Options) -> tuple[None, CurveTable, list[Block]]
     check_size(1, *array.shape[1:])
     step = max(1, VALUES_PER_BLOCK // array[0].size)
     blocks = [Block(path, at, min(step, len(array) - at)) for at in range(0, len(array), step)]
-    return None, read_array(np.array(array[:1]), options), blocks
+    return Reader(options, None, read_array(np.array(array[:1]), options), []), blocks
 
 
 def _parquet_files(path: Path) -> list[Path]:
@@ -130,7 +138,7 @@ def _parquet_files(path: Path) -> list[Path]:
     return files
 
 
-def _parquet(path: Path, options: Options) -> tuple[Layout, CurveTable, list[Block]]:
+def _parquet(path: Path, options: Options) -> tuple[Reader, list[Block]]:
     blocks: list[Block] = []
     names, after = None, 0
     for file in _parquet_files(path):
@@ -141,18 +149,22 @@ def _parquet(path: Path, options: Options) -> tuple[Layout, CurveTable, list[Blo
         names = names or metadata.schema.names
         if metadata.schema.names != names:
             raise InputError(f"{file.name} does not have the columns of the files before it.")
+        before = after
         for group in range(metadata.num_row_groups):
             size = metadata.row_group(group).num_rows
             check_size(size, len(names), advice="Write the files with smaller row groups.")
             last = blocks[-1] if blocks and blocks[-1].path == file else None
             if last and (last.size + size) * len(names) <= VALUES_PER_BLOCK:
-                blocks[-1] = Block(file, last.after, last.size + size, (*last.row_groups, group))
+                blocks[-1] = replace(
+                    last, size=last.size + size, row_groups=(*last.row_groups, group)
+                )
             elif size:
-                blocks.append(Block(file, after, size, (group,)))
+                blocks.append(Block(file, after, size, (group,), after - before))
             after += size
     if not blocks:
         raise InputError("There are no rows.")
     with pq.ParquetFile(blocks[0].path) as first:
-        batch = next(first.iter_batches(HEAD_ROWS))
-    sheet, layout = laid_out(arrow_sheet(pa.Table.from_batches([batch])), options)
-    return layout, sheet_curves(sheet, layout, options), blocks
+        table = pa.Table.from_batches([next(first.iter_batches(HEAD_ROWS))])
+        sheet = arrow_sheet(with_range_index(table, first.metadata.num_rows))
+    settled, layout = laid_out(sheet, options)
+    return Reader(options, layout, sheet_curves(settled, layout, options), sheet.top), blocks

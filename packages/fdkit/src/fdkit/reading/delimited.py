@@ -66,22 +66,22 @@ def _text(data: bytes, encoding: str | None) -> str:
 
 def _first_lines(data: bytes, options: Options) -> list[str]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    return list(islice(stream, HEAD_ROWS + (options.skip_rows or 0)))
+    return list(islice(stream, HEAD_ROWS + min(options.skip_rows or 0, len(data))))
 
 
 def _sniffed(lines: list[str]) -> str:
     lines = [line.strip("\r\n") for line in lines if line.strip()]
     middle = lines[len(lines) // 2] if lines else ""
-    for mark in "\t;|":
-        if middle.count(mark) >= 200:
-            return mark
-    if not any(mark in middle for mark in "\t;|"):
-        _, *words = middle.split() or [""]
-        spaced = len(words) > 1 and all(map(is_number, words[-2:])) and not is_number(middle)
-        if spaced and "," not in middle:
-            return " "
-    if middle.count(",") >= 200 and not any(middle.count(mark) > 20 for mark in "\t;|"):
-        return ","
+    # In a long row the separator is plain from its count. Commas may also be decimal marks.
+    mark = max("\t;|", key=middle.count)
+    if middle.count(mark) <= 20:
+        mark = ","
+    if middle.count(mark) >= 200:
+        return mark
+    words = middle.split()
+    spaced = len(words) > 2 and all(map(is_number, words[-2:])) and not is_number(middle)
+    if spaced and not any(mark in middle for mark in _SEPARATORS):
+        return " "
     # The sniffer types every cell, so it gets a few thousand characters of the first rows and last.
     enough = max(2, sum(size < 4000 for size in accumulate(map(len, reversed(lines)))))
     sample = "\n".join(lines[:-enough][:2] + lines[-enough:])

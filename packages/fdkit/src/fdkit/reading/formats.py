@@ -84,18 +84,22 @@ def _parquet(data: bytes) -> Sheet:
     try:
         file = pyarrow.parquet.ParquetFile(pa.BufferReader(data))
         check_size(file.metadata.num_rows, file.metadata.num_columns)
-        return arrow_sheet(_with_range_index(file.read()))
+        return arrow_sheet(with_range_index(file.read(), file.metadata.num_rows))
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"Cannot read the Parquet file ({error}).") from None
 
 
-def _with_range_index(table: Any) -> Any:
-    """pandas stores an index of even steps, such as years, as a description and not as a column."""
+def with_range_index(table: Any, n_rows: int, after: int = 0) -> Any:
+    """pandas stores an index of even steps, such as years, as a description and not as a column.
+
+    `table` holds some of a file's `n_rows`, after `after` others.
+    """
     for index in (table.schema.pandas_metadata or {}).get("index_columns", []):
         if isinstance(index, dict) and index["name"] is not None:
             labels = range(index["start"], index["stop"], index["step"])
-            if len(labels) == table.num_rows:
-                return table.add_column(0, str(index["name"]), pa.array(labels))
+            if len(labels) == n_rows:
+                part = pa.array(labels[after : after + table.num_rows], pa.int64())
+                return table.add_column(0, str(index["name"]), part)
     return table
 
 

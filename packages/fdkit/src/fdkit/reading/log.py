@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.reading.codes import measured
 from fdkit.reading.gaps import completed
 from fdkit.reading.numbers import is_number, number_share
@@ -51,14 +51,16 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
 
     offsets = np.arange(n_points) * rhythm.step + rhythm.phase
     seen = np.asarray(~np.isnan(curves).all(axis=2))
-    kept = seen.any(axis=0) if like is None else np.isin(offsets / HOUR, like.grid)
+    present = seen.any(axis=1)
+    # One night on which a logger ran must not make all the other days incomplete.
+    usual = 10 * seen.sum(axis=0) >= max(1, present.sum())
+    kept = usual if like is None else np.isin(offsets / HOUR, like.grid)
     notes = [*sheet.notes, *merged_note(merged)]
-    if (absent := ~seen.any(axis=1)).any():
-        count = counted(absent.sum(), str(options.period))
-        notes.append(f"No readings for {count}: {listed(names[absent], 3)}.")
+    if not present.all():
+        count = counted(int(np.sum(~present)), str(options.period))
+        notes.append(f"No readings for {count}: {listed(names[~present], 3)}.")
     if not kept.all():
-        whose = "the log" if like is None else "the reference"
-        notes.append(f"Left out {counted(int(np.sum(~kept)), 'point')} that {whose} never records.")
+        notes.append(_left_out_note(~kept, seen, names, "log" if like is None else "reference"))
         curves, offsets = curves[:, kept], offsets[kept]
     groups = None
     if group is not None:
@@ -81,6 +83,13 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         period=options.period,
         step=rhythm.step // SECOND,
     )
+
+
+def _left_out_note(points: BoolArray, seen: BoolArray, names: TextArray, whose: str) -> str:
+    start = f"Left out {counted(int(points.sum()), 'point')} that the {whose}"
+    if len(having := names[seen[:, points].any(axis=1)]):
+        return f"{start} seldom or never records, though {listed(having, 3)} had readings there."
+    return f"{start} never records."
 
 
 def _by_calendar(sheet: Sheet, group_by: str | None) -> bool:

@@ -89,7 +89,7 @@ def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: lis
     row = cache(lambda at: list(texts(_taken(cells, starts + used[at]))))
     header, units, totals = _margins(row, len(used))
     again = _headers_again(cells, starts, height, row(header))
-    keep = filled.any(axis=0)
+    keep = np.asarray(filled.any(axis=0))
     for at, what in (
         (used[:header], "above the header"),
         (used[units], "of units"),

@@ -1,5 +1,6 @@
 """Cells as numbers, with either decimal mark."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 
@@ -41,7 +42,8 @@ def label_number(cell: str, decimal: str = "") -> float:
         return np.nan
     mark = decimal or max(".,", key=cell.rfind)
     plain = re.sub(f"[{_OTHER[mark]}{_SPACES}]", "", cell).replace(",", ".").replace("−", "-")
-    return float(plain.replace(".", "") if plain.count(".") > 1 else plain)
+    number = float(plain.replace(".", "") if plain.count(".") > 1 else plain)
+    return number if math.isfinite(number) else np.nan
 
 
 def numbers(
@@ -96,10 +98,7 @@ def _parsed(
         mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
         index = _first(fits[mark], False)
         mixed = f" with the decimal mark {mark!r}" * is_number(cells[index].as_py())
-        raise InputError(
-            f"{describe(index)} is not a number{mixed}. Correct it or, if it stands for no value, "
-            "name it with --missing."
-        )
+        raise InputError(f"{describe(index)} is not a number{mixed}. Correct or empty the cell.")
     mark = marks[0] if len(marks) == 1 else _likely_mark(cells, separator, describe)
     if _first(pc.match_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}−]"), True) >= 0:
         cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}]", "")

@@ -81,8 +81,10 @@ def read_curves(
     >>> table.names.tolist(), table.values[0].tolist(), table.problems[1]
     (['007', '008'], [1.0, 1.5, 2.0, 2.5, 3.0], '4 of 5 values missing')
     """
-    columns = {name: str(options[name]) for name in ("id", "time", "group_by") if options.get(name)}
-    chosen = Options(value=_several(value), missing=_several(missing), **(options | columns))
+    options |= {
+        name: str(options[name]) for name in ("id", "time", "group_by") if options.get(name)
+    }
+    chosen = Options(value=_several(value), missing=_several(missing), **options)
     with blaming(source):
         content = load(source, chosen)
         if not isinstance(content, Sheet):

@@ -38,6 +38,10 @@ def read_scores(source: Source, options: Options, wanted: tuple[str, ...] = ()) 
             raise InputError("Scores must be finite, in an array of one or two dimensions.")
         values = _known(content.reshape(len(content), -1), options)
         columns = list(row_numbers(values.shape[1]))
+        if options.id or not set(wanted) <= set(columns):
+            raise InputError(f"An array has no names, and only the columns {listed(columns)}.")
+        if wanted:
+            values, columns = values[:, [int(column) - 1 for column in wanted]], list(wanted)
         return Scores(values, row_numbers(len(values)), columns, (), source_name(source))
 
 
