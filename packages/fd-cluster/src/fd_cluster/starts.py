@@ -17,6 +17,7 @@ _FEW_CURVES = 64
 _RESEEDED = 3
 # Finding the span of this many long curves costs about what a centre does in one start.
 _SPAN_PAYS = 12
+_SPAN_WORK = 1e10  # it is one call to LAPACK, which Ctrl-C must wait for
 _SECONDS_A_TURN = 0.2
 
 
@@ -84,7 +85,8 @@ def best_start(
     again take the best start and seed only some of its centres anew.
     """
     n_points, n_values = len(pool.order), pool.points.shape[1]
-    if 2 * n_points < n_values and n_points < _SPAN_PAYS * n_clusters * n_init:
+    most = min(n_values / 2, _SPAN_PAYS * n_clusters * n_init, (_SPAN_WORK / n_values) ** 0.5)
+    if n_points < most:
         best = best_start(pool.in_own_span(), n_clusters, n_init, stop, rng)
         best.centres = pool.means(best.labels, n_clusters)
         return best
