@@ -1,9 +1,11 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fdkit import InputError
+from fdkit import InputError, read_curves
 
 LONG = {"id": "who", "time": "t", "value": "y"}
 
@@ -94,3 +96,29 @@ def test_names_that_look_alike_are_one_curve(read):
 def test_an_unknown_column_lists_the_others(read):
     with pytest.raises(InputError, match=r"no column 'y'\. The columns: 'who', 't', 'v'"):
         read("who,t,v\na,1,1\n", **LONG)
+
+
+def tidy(variables=("wind", "rain"), log=False):
+    rows = pd.MultiIndex.from_product([variables, [13, 14, 15], range(24)]).to_frame(index=False)
+    rows.columns = ["what", "day", "hour"]
+    rows["x"] = rows.hour + rows.day + 100 * (rows.what == "wind")
+    if log:
+        rows["at"] = pd.to_datetime(
+            {"year": 2025, "month": 1, "day": rows.pop("day"), "hour": rows.pop("hour")}
+        )
+    return io.StringIO(rows.to_csv(index=False))
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_stacked_variables_are_a_doubt_that_channel_settles(log):
+    options = {"period": "day"} if log else {"id": "day", "time": "hour", "value": "x"}
+    with pytest.raises(ValueError, match="--channel none"):
+        read_curves(tidy(log=log), **options)
+    rain = np.arange(24) + np.arange(13, 16)[:, None]
+    table = read_curves(tidy(log=log), channel="what", **options)
+    assert table.channels == ("rain", "wind")
+    np.testing.assert_array_equal(table.values, np.dstack([rain, rain + 100]))
+    averaged = read_curves(tidy(log=log), channel="none", **options)
+    np.testing.assert_array_equal(averaged.values, rain + 50)
+    with pytest.raises(ValueError, match="Its channels are"):
+        read_curves(tidy(("snow", "rain"), log), channel="what", like=table, **options)

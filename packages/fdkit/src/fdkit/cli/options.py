@@ -127,6 +127,7 @@ def shape_options(command: F) -> F:
         click.option(
             "--value", multiple=True, metavar="COL", help="The column of values; more are channels."
         ),
+        click.option("--channel", metavar="COL", help="The column that names each row's channel."),
         click.option(
             "--period", type=click.Choice(get_args(Period)), help="Fold a log into such curves."
         ),

@@ -7,9 +7,10 @@ import numpy as np
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.reading.codes import measured
 from fdkit.reading.gaps import completed
+from fdkit.reading.merging import Readings, merged
 from fdkit.reading.numbers import is_number, number_share
 from fdkit.reading.options import MAX_SILENT_YEARS, InputError, Options, check_size
-from fdkit.reading.readings import averaged, coded, group_of_curves, merged_note, with_keys
+from fdkit.reading.readings import coded, group_of_curves, with_keys
 from fdkit.reading.rhythm import Rhythm, parse_step, rhythm_of
 from fdkit.reading.sheet import Sheet
 from fdkit.reading.stamps import DAY, HOUR, SECOND, Stamps, clock_labels, is_clock, is_date, stamps
@@ -29,7 +30,8 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
     source = sheet.find(options.id) if options.id else None
     by_calendar = _by_calendar(sheet, options.group_by)
     group = sheet.find(options.group_by) if options.group_by and not by_calendar else None
-    time, clock, channels = _columns(sheet, options, taken=(source, group))
+    variable = sheet.find(str(options.channel)) if options.splits_channels else None
+    time, clock, channels = _columns(sheet, options, taken=(source, group, variable))
     sheet = with_keys(sheet, [time] if source is None else [time, source], channels)
     times = stamps(sheet, time, options, clock)
     values = measured(sheet, channels, options)
@@ -42,8 +44,9 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
     period, point = np.divmod(rhythm.slots(times) + to_monday * DAY // rhythm.step, n_points)
     curve, owners, periods = _curves(period, series)
     check_size(len(periods), n_points, len(channels), "Pass a longer --step, such as 15min.")
-    means, merged = averaged(curve * n_points + point, values, len(periods) * n_points)
-    curves = means.reshape(len(periods), n_points, len(channels))
+    readings = Readings(sheet, [source, time, clock], channels, times, values)
+    found = merged(readings, curve * n_points + point, len(periods) * n_points, options)
+    curves = found.means.reshape(len(periods), n_points, -1)
     dates = (periods * days - to_monday).astype("M8[D]")
     names = np.datetime_as_string(dates).astype(object)
     if series_names is not None:
@@ -55,7 +58,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
     # One night on which a logger ran must not make all the other days incomplete.
     usual = 10 * seen.sum(axis=0) >= max(1, present.sum())
     kept = usual if like is None else np.isin(offsets / HOUR, like.grid)
-    notes = [*sheet.notes, *merged_note(merged)]
+    notes = [*sheet.notes, *found.notes]
     if not present.all():
         count = counted(int(np.sum(~present)), str(options.period))
         notes.append(f"No readings for {count}: {listed(names[~present], 3)}.")
@@ -77,7 +80,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         options,
         notes,
         names=names,
-        channels=tuple(sheet.top[column] for column in channels),
+        channels=found.channels,
         groups=groups,
         dates=dates,
         period=options.period,
@@ -167,12 +170,14 @@ def _rhythm(
             f"{intervals[at] / DAY / 365.25:.0f} years from the rest of the log, and the limit "
             f"is {MAX_SILENT_YEARS}. Correct or remove it."
         )
-    if np.count_nonzero(repeats := intervals == 0) > len(times) / 3 and not options.step:
+    settled = options.step or options.channel
+    if np.count_nonzero(repeats := intervals == 0) > len(times) / 3 and not settled:
         changes = np.abs(np.diff(values[order, 0])[repeats]) > 0
         if np.count_nonzero(changes) > len(times) / 3:
             raise InputError(
                 "Many stamps repeat with different values. If the log holds several series, name "
-                "their column with --id; to average them, pass --step. Or is the clock absent?"
+                "their column with --id or --channel; to average them, pass --channel none or "
+                "--step. Or is the clock absent?"
             )
     if like is None or like.step is None:
         return rhythm_of(times, intervals, parse_step(options.step) if options.step else None)

@@ -10,9 +10,10 @@ from fd_core.arrays import FloatArray, IntArray
 from fdkit.reading.codes import measured
 from fdkit.reading.gaps import completed
 from fdkit.reading.headings import recognised
+from fdkit.reading.merging import Readings, merged
 from fdkit.reading.numbers import number_share, numbers
 from fdkit.reading.options import InputError, Options, check_size
-from fdkit.reading.readings import averaged, coded, group_of_curves, merged_note, with_keys
+from fdkit.reading.readings import coded, group_of_curves, with_keys
 from fdkit.reading.sheet import Sheet, texts
 from fdkit.reading.stamps import DAY, HOUR, clock_labels, is_clock, is_date, stamps
 from fdkit.reading.table import CurveTable
@@ -36,10 +37,12 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     values = measured(sheet, channels, options)
     distinct, first_row, point = np.unique(times, return_index=True, return_inverse=True)
     pairs, pair = np.unique(curve * len(distinct) + point, return_inverse=True)
-    means, merged = averaged(pair, values, len(pairs))
+    found = merged(
+        Readings(sheet, [name, time], channels, times, values), pair, len(pairs), options
+    )
     owner, at = np.divmod(pairs, len(distinct))
     n_typical = int(np.median(np.bincount(owner)))
-    notes = [*sheet.notes, *merged_note(merged)]
+    notes = [*sheet.notes, *found.notes]
     if like is None:
         shared = n_typical >= 0.8 * len(distinct)
         grid = distinct if shared else _common_grid(owner, distinct[at], n_typical)
@@ -47,12 +50,12 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     else:
         grid, labels = like.grid, list(like.grid_labels)
         shared = bool(np.isin(distinct, grid).all())
-    check_size(len(names), len(grid), len(channels))
-    curves = np.full((len(names), len(grid), len(channels)), np.nan)
+    check_size(len(names), len(grid), len(found.channels))
+    curves = np.full((len(names), len(grid), len(found.channels)), np.nan)
     if shared:
-        curves[owner, np.searchsorted(grid, distinct)[at]] = means
+        curves[owner, np.searchsorted(grid, distinct)[at]] = found.means
     else:
-        _interpolate(curves, grid, distinct, pairs, means)
+        _interpolate(curves, grid, distinct, pairs, found.means)
         if options.max_gap is None:  # a stretch of a few steps is no gap to begin with
             options = replace(options, max_gap=options.longest_gap(len(grid)) + _GAP_STEPS)
         span = f"{counted(len(grid), 'point')} from {labels[0]} to {labels[-1]}"
@@ -67,7 +70,7 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
         options,
         notes,
         names=names,
-        channels=tuple(sheet.top[column] for column in channels),
+        channels=found.channels,
         groups=groups,
     )
 

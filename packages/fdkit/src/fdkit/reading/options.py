@@ -26,6 +26,7 @@ class Options:
     id: str | None = None
     time: str | None = None
     value: tuple[str, ...] = ()
+    channel: str | None = None
     period: Period | None = None
     step: str | None = None
     timezone: str | None = None
@@ -56,7 +57,7 @@ class Options:
             raise InputError("--separator must be one ASCII character.")
         if self.period is None and (self.step or self.timezone):
             raise InputError("--step and --timezone are for logs: add --period day or week.")
-        if self.period is None and (self.time or self.value) and not self.is_long:
+        if self.period is None and (self.time or self.value or self.channel) and not self.is_long:
             raise InputError(
                 "A long file needs all of --id, --time and --value; a log needs --period."
             )
@@ -69,6 +70,10 @@ class Options:
             return self.max_gap
         span = n_points / 7 if self.period == "week" else n_points
         return max(2, math.ceil(round(span * self.max_missing / 2, 6)))
+
+    @property
+    def splits_channels(self) -> bool:
+        return (self.channel or "none").lower() != "none"
 
     @property
     def is_long(self) -> bool:

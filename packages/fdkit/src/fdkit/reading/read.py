@@ -15,7 +15,7 @@ from fdkit.reading.options import InputError, Options
 from fdkit.reading.sheet import Sheet
 from fdkit.reading.table import CurveTable
 from fdkit.reading.wide import read_array, read_wide
-from fdkit.wording import quoted
+from fdkit.wording import listed, quoted
 
 
 def read_curves(
@@ -41,6 +41,8 @@ def read_curves(
         The columns of the curves' names and of the times, by name or by number from 1.
     value : str or list of str
         The column of values; several are channels.
+    channel : str
+        A column that says which channel each row holds, or "none" to average such rows.
     period : {"day", "week"}
     step : str
         A log's step, such as "15min"; readings within a step are averaged.
@@ -82,7 +84,9 @@ def read_curves(
     (['007', '008'], [1.0, 1.5, 2.0, 2.5, 3.0], '4 of 5 values missing')
     """
     options |= {
-        name: str(options[name]) for name in ("id", "time", "group_by") if options.get(name)
+        name: str(options[name])
+        for name in ("id", "time", "channel", "group_by")
+        if options.get(name)
     }
     chosen = Options(value=_several(value), missing=_several(missing), **options)
     with blaming(source):
@@ -96,6 +100,11 @@ def read_curves(
         else:
             table = read_wide(content, chosen)
         table = replace(table, source=source_name(source))
+        if like is not None and chosen.splits_channels and table.channels != like.channels:
+            raise InputError(
+                f"Its channels are {listed(table.channels)}, but those of {like.source} are "
+                f"{listed(like.channels)}."
+            )
         return table if like is None else on_grid_of(like, table)
 
 

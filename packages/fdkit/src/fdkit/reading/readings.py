@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import IntArray
 from fdkit.reading.options import InputError
 from fdkit.reading.sheet import Sheet, as_text, texts
 from fdkit.reading.table import TextArray
-from fdkit.wording import counted, quoted
+from fdkit.wording import quoted
 
 
 def coded(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
@@ -43,27 +43,6 @@ def with_keys(sheet: Sheet, keys: list[int], values: list[int]) -> Sheet:
         columns = [column.filter(keep) for column in sheet.columns]
         sheet = replace(sheet, columns=columns, rows=sheet.rows[np.append(True, ~lacking)])
     return sheet.settled(True)
-
-
-def averaged(cells: IntArray, values: FloatArray, n_cells: int) -> tuple[FloatArray, int]:
-    """The mean of each cell's readings (NaN if none), and how many readings were merged away."""
-    means = np.empty((n_cells, values.shape[1]))
-    merged = 0
-    for channel, readings in enumerate(values.T):
-        known = ~np.isnan(readings)
-        where = cells
-        if not known.all():
-            where, readings = cells[known], readings[known]
-        counts = np.bincount(where, minlength=n_cells)
-        with np.errstate(invalid="ignore"):
-            means[:, channel] = np.bincount(where, readings, n_cells) / counts
-        merged = max(merged, len(where) - int(np.count_nonzero(counts)))
-    return means, merged
-
-
-def merged_note(merged: int) -> list[str]:
-    note = f"Averaged {counted(merged, 'reading')} with another for the same point."
-    return [note] if merged else []
 
 
 def group_of_curves(sheet: Sheet, column: int, curve: IntArray, names: TextArray) -> TextArray:
