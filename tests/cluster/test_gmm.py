@@ -22,10 +22,9 @@ def scikit_learns_from(Z, labels, **params):
     ).fit(Z)
 
 
-@pytest.mark.parametrize("values_kept", [0, 1 << 24])
-def test_em_follows_scikit_learns_step_for_step(values_kept, monkeypatch):
-    monkeypatch.setattr(mixture, "_VALUES_KEPT", values_kept)
-    Z, labels = make_clusters(7000, 5, separation=1.5, random_state=0)
+@pytest.mark.parametrize("shape", [(7000, 5), (95, 4), (700, 13)], ids=str)
+def test_em_follows_scikit_learns_step_for_step(shape):
+    Z, labels = make_clusters(*shape, separation=1.5, random_state=0)
     ours, n_iter, converged = mixture.fit_mixture(Z, labels, 1e-4, 200, 1e-6)
     theirs = scikit_learns_from(Z, labels, reg_covar=1e-4, tol=1e-6, max_iter=200)
     assert (n_iter, converged) == (theirs.n_iter_, True)

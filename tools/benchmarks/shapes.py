@@ -28,7 +28,8 @@ def _measure(work: str, contestant: int, data: Input, pipe: Connection) -> None:
     try:
         call = WORK[work][contestant](data)
         pipe.send(None)
-        for lap in laps(call, budget=0.1, long=0.5):
+        # Longer than BLAS's threads spin when they start again after the fork.
+        for lap in laps(call, budget=0.3, long=0.5):
             pipe.send(lap)
     except ValueError:  # it does not take this input
         pass

@@ -1,4 +1,11 @@
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
 
 def log_coefficients(sums: FloatArray, size: int, ridge: float) -> FloatArray: ...
-def normalise(logs: FloatArray, densities: FloatArray | None = None) -> float: ...
+def step(
+    Z: FloatArray,
+    forms: FloatArray,
+    labels: IntArray | None = None,
+    sums: FloatArray | None = None,
+    chances: FloatArray | None = None,
+    densities: FloatArray | None = None,
+) -> float: ...

@@ -1,13 +1,17 @@
-"""The steps of a Gaussian mixture that lie between its matrix products.
+"""The steps of expectation–maximisation for a Gaussian mixture.
 
 A component is known by its sums of the products of the pairs of (1, z), upper triangle by rows.
+Points are treated a tile at a time, with a row of the tile for each of (1, z).
 """
 
 import numpy as np
 
 from libc.math cimport M_PI, exp, log
 
-from fd_core._kernels.dispatch cimport larger
+from fd_core._kernels.dispatch cimport LANES, dispatched, lane_sum, larger
+
+cdef enum:
+    TILE = 4 * LANES
 
 # exp of anything lower is lost beside 1, and subnormal numbers are slow.
 cdef double LEAST_LOG = -200
@@ -61,26 +65,104 @@ def log_coefficients(const double[:, ::1] sums, Py_ssize_t size, double ridge):
     return out
 
 
-def normalise(double[:, ::1] logs, double[::1] densities=None):
-    """Turn each row of joint log densities into probabilities, and return the log likelihood.
+cdef inline Py_ssize_t _load(const double[:, ::1] Z, Py_ssize_t first, double* tile) noexcept nogil:
+    """Returns how many points the tile holds; the rest of it is 0, and adds nothing to a sum."""
+    cdef Py_ssize_t i, a, count = min(TILE, Z.shape[0] - first)
+    for i in range(TILE):
+        tile[i] = i < count
+        for a in range(Z.shape[1]):
+            tile[(a + 1) * TILE + i] = Z[first + i, a] if i < count else 0
+    return count
 
-    `densities` gets each row's share of that.
+
+cdef dispatched _log_density(
+    const double* tile, Py_ssize_t size, const double* form, double* out
+) noexcept nogil:
+    cdef double inner[TILE]
+    cdef Py_ssize_t a, b, i
+    for i in range(TILE):
+        out[i] = 0
+    for a in range(size + 1):
+        for i in range(TILE):
+            inner[i] = 0
+        for b in range(a, size + 1):
+            for i in range(TILE):
+                inner[i] += form[b - a] * tile[b * TILE + i]
+        for i in range(TILE):
+            out[i] += inner[i] * tile[a * TILE + i]
+        form += size + 1 - a
+    return 0
+
+
+cdef inline double _normalise(double* logs, Py_ssize_t k) noexcept nogil:
+    """Turn a column of joint log densities into probabilities; return the log of its sum."""
+    cdef double top = logs[0], total = 0
+    cdef Py_ssize_t j
+    for j in range(1, k):
+        top = larger(top, logs[j * TILE])
+    for j in range(k):
+        logs[j * TILE] = exp(larger(logs[j * TILE] - top, LEAST_LOG))
+        total += logs[j * TILE]
+    for j in range(k):
+        logs[j * TILE] /= total
+    return top + log(total)
+
+
+cdef dispatched _add_products(
+    const double* tile, Py_ssize_t size, const double* chances, double* lanes
+) noexcept nogil:
+    cdef double w[TILE]
+    cdef const double* z
+    cdef Py_ssize_t a, b, i
+    for a in range(size + 1):
+        for i in range(TILE):
+            w[i] = chances[i] * tile[a * TILE + i]
+        for b in range(a, size + 1):
+            z = tile + b * TILE
+            for i in range(LANES):
+                lanes[i] += (w[i] * z[i] + w[LANES + i] * z[LANES + i]) + (
+                    w[2 * LANES + i] * z[2 * LANES + i] + w[3 * LANES + i] * z[3 * LANES + i]
+                )
+            lanes += LANES
+    return 0
+
+
+def step(
+    const double[:, ::1] Z, const double[:, ::1] forms, const Py_ssize_t[::1] labels=None,
+    double[:, ::1] sums=None, double[:, ::1] chances=None, double[::1] densities=None,
+):
+    """Share the points out by their `labels` or else by the `forms`; return the log likelihood.
+
+    Then either write the components' `sums`, or each point's `chances` and log density.
     """
-    cdef Py_ssize_t i, j, k = logs.shape[1]
-    cdef double top, total, density, least = exp(LEAST_LOG), likelihood = 0
-    cdef bint keep = densities is not None
+    cdef Py_ssize_t k = forms.shape[0], pairs = forms.shape[1], size = Z.shape[1]
+    cdef Py_ssize_t number, first, count, i, j
+    cdef bint labelled = labels is not None, summing = sums is not None
+    cdef double[::1] room = np.zeros((size + 1 + k) * TILE + summing * k * pairs * LANES)
+    cdef double* tile = &room[0]
+    cdef double* shares = tile + (size + 1) * TILE
+    cdef double* lanes = shares + k * TILE
+    cdef double density = 0, likelihood = 0
     with nogil:
-        for i in range(logs.shape[0]):
-            top, total = logs[i, 0], 0
-            for j in range(1, k):
-                top = larger(top, logs[i, j])
+        for number in range((Z.shape[0] + TILE - 1) // TILE):
+            first = number * TILE
+            count = _load(Z, first, tile)
             for j in range(k):
-                logs[i, j] = exp(logs[i, j] - top) if logs[i, j] - top > LEAST_LOG else least
-                total += logs[i, j]
-            density, total = top + log(total), 1 / total
-            for j in range(k):
-                logs[i, j] *= total
-            likelihood += density
-            if keep:
-                densities[i] = density
+                if labelled:
+                    for i in range(count):
+                        shares[j * TILE + i] = labels[first + i] == j
+                else:
+                    _log_density(tile, size, &forms[j, 0], shares + j * TILE)
+            for i in range(0 if labelled else count):
+                density = _normalise(shares + i, k)
+                likelihood += density
+                if not summing:
+                    densities[first + i] = density
+                    for j in range(k):
+                        chances[first + i, j] = shares[j * TILE + i]
+            for j in range(k if summing else 0):
+                _add_products(tile, size, shares + j * TILE, lanes + j * pairs * LANES)
+        for j in range(k if summing else 0):
+            for i in range(pairs):
+                sums[j, i] = lane_sum(lanes + (j * pairs + i) * LANES)
     return likelihood

@@ -18,6 +18,25 @@ cdef enum:
     ROWS = 64  # curves that meet a strip of anchors while it is in the first cache
     GROUPS = 16
 
+# Eight counts in one register. Left to itself, GCC vectorises across the loop over the values.
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    typedef int fd_octet __attribute__((vector_size(32)));
+    typedef float fd_levels __attribute__((vector_size(32), aligned(4), may_alias));
+    #define FD_COUNT_UNDER(o, levels, x) ((o) -= *(const fd_levels*)(levels) < (x))
+    #else
+    typedef struct { int lanes[8]; } fd_octet;
+    #define FD_COUNT_UNDER(o, levels, x) for (int i_ = 0; i_ < 8; i_++) \\
+        (o).lanes[i_] += (levels)[i_] < (x)
+    #endif
+    #define FD_CLEAR_OCTET(o) ((o) = (fd_octet){0})
+    """
+    ctypedef struct octet "fd_octet":
+        pass
+    void clear_octet "FD_CLEAR_OCTET"(octet counts) noexcept nogil
+    void count_under "FD_COUNT_UNDER"(octet counts, const float* levels, float x) noexcept nogil
+
 
 cdef dispatched _cell_means(
     const double* x, const double* weights, const Py_ssize_t* edges, Py_ssize_t cells,
@@ -62,15 +81,17 @@ cdef dispatched _against_strip(
     cdef double sums[STRIP]
     cdef double gap
     cdef Py_ssize_t t, j
-    for j in range(STRIP):
-        sums[j] = 0
     if gaps:
-        for t in range(size):
+        for j in range(STRIP):
+            sums[j] = (x[0] - strip[j]) * (x[0] - strip[j])
+        for t in range(1, size):
             for j in range(STRIP):
                 gap = x[t] - strip[t * STRIP + j]
                 sums[j] += gap * gap
     else:
-        for t in range(size):
+        for j in range(STRIP):
+            sums[j] = x[0] * strip[j]
+        for t in range(1, size):
             for j in range(STRIP):
                 sums[j] += x[t] * strip[t * STRIP + j]
     for j in range(STRIP):
@@ -139,12 +160,15 @@ def code_distances(
             )
 
 
-cdef inline Py_ssize_t _under(const double* values, Py_ssize_t groups, double x) noexcept nogil:
-    cdef Py_ssize_t group, j, count = 0
-    for group in range(groups):
-        for j in range(GROUPS):
-            count += values[group * GROUPS + j] < x
-    return count
+cdef dispatched _rank(const double* values, Py_ssize_t size, Py_ssize_t* ranks) noexcept nogil:
+    """How many of the `values` are under each."""
+    cdef Py_ssize_t i, j, count
+    for i in range(size):
+        count = 0
+        for j in range(size):
+            count += values[j] < values[i]
+        ranks[i] = count
+    return 0
 
 
 cdef dispatched _nearest(
@@ -157,29 +181,30 @@ cdef dispatched _nearest(
     of interleaved groups give a bound that few pass, and those few are ranked by counting.
     """
     cdef double minima[GROUPS]
-    cdef double bound = 0, value
+    cdef double bound = 0 if count <= GROUPS else INFINITY
     cdef Py_ssize_t group, j, rank, kept = 0
+    cdef Py_ssize_t* taken = places + size + GROUPS
+    cdef Py_ssize_t* ranks = taken + size + GROUPS
     for j in range(GROUPS):
         minima[j] = INFINITY
     for group in range((size + GROUPS - 1) // GROUPS):
         for j in range(GROUPS):
             minima[j] = smaller(minima[j], values[group * GROUPS + j])
+    _rank(minima, GROUPS, ranks)
     for j in range(GROUPS):
-        bound = larger(bound, minima[j] if _under(minima, 1, minima[j]) < count else 0)
-    bound = bound if count <= GROUPS else INFINITY
+        bound = larger(bound, minima[j] if ranks[j] < count else 0)
     for j in range(size):
-        value = values[j]
-        values[kept], places[kept] = value, j
-        kept += value <= bound
+        places[kept] = j
+        kept += values[j] <= bound
+    for j in range(kept):
+        values[j], taken[j] = values[places[j]], 0
     for j in range(GROUPS):
         values[kept + j] = INFINITY
+    _rank(values, (kept + 3) & ~3, ranks)
     # Equal values follow each other in their order; all that come too late share a spare slot.
-    cdef Py_ssize_t* taken = places + size
-    memset(taken, 0, kept * sizeof(Py_ssize_t))
     for j in range(kept):
-        rank = _under(values, (kept + GROUPS - 1) // GROUPS, values[j])
-        taken[rank] += 1
-        rank = min(rank + taken[rank] - 1, count)
+        rank = min(ranks[j] + taken[ranks[j]], count)
+        taken[ranks[j]] += 1
         best[rank], who[rank] = values[j], places[j]
     for j in range(count):
         best[j] = sqrt(best[j])
@@ -195,7 +220,7 @@ def nearest(
     """The last column of `index` and of `distance` is a spare."""
     cdef Py_ssize_t i, size = squares.shape[1]
     cdef double[::1] values = np.full(size + GROUPS, INFINITY)
-    cdef Py_ssize_t[::1] places = np.empty(2 * size, np.intp)
+    cdef Py_ssize_t[::1] places = np.empty(3 * (size + GROUPS), np.intp)
     with nogil:
         for i in range(squares.shape[0]):
             memcpy(&values[0], &squares[i, 0], size * sizeof(double))
@@ -261,31 +286,29 @@ def filter_bank(double[:, ::1] scratch, Py_ssize_t scales, float[:, ::1] out):
             _filter_bank(&scratch[i, 0], scratch.shape[1], scales, &out[i, 0])
 
 
-cdef dispatched _shares_above(
-    const float* x,
-    const Py_ssize_t* edges,
-    Py_ssize_t windows,
-    const float* levels,
-    Py_ssize_t count,
-    float whole,
-    int16_t* out,
+cdef dispatched _count_above(
+    const float* x, const Py_ssize_t* edges, Py_ssize_t windows, const float* levels,
+    Py_ssize_t count, int32_t* above,
 ) noexcept nogil:
-    cdef Py_ssize_t window, t, j
-    cdef int32_t above[LANES]
-    cdef float codes[LANES]
-    cdef float width, share
+    """`count` counts a window, end to end; `above` has room for LANES more."""
+    cdef Py_ssize_t window, t
+    cdef octet counts
     for window in range(windows):
-        for j in range(LANES):
-            above[j] = 0
+        clear_octet(counts)
         for t in range(edges[window], edges[window + 1]):
-            for j in range(LANES):
-                above[j] += x[t] > levels[window * LANES + j]
-        width = edges[window + 1] - edges[window]
-        for j in range(LANES):
-            share = above[j] / width
-            codes[j] = whole / 2 * (1 + sqrtf(share) - sqrtf(1 - share))
-        for j in range(count):
-            out[window * count + j] = <int16_t>codes[j]
+            count_under(counts, levels + window * LANES, x[t])
+        memcpy(above + window * count, &counts, sizeof(counts))
+    return 0
+
+
+cdef dispatched _encode(
+    const int32_t* above, const float* widths, Py_ssize_t size, float half, int16_t* out
+) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef float share, one = 1
+    for j in range(size):
+        share = above[j] / widths[j]
+        out[j] = <int16_t>(half * (one + sqrtf(share) - sqrtf(one - share)))
     return 0
 
 
@@ -297,26 +320,30 @@ def shares_above(
     float whole,
     int16_t[:, ::1] out,
 ):
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, windows = levels.shape[0]
+    cdef int32_t[::1] above = np.empty(windows * count + LANES, np.int32)
+    cdef float[::1] widths = np.empty(windows * count, np.float32)
     with nogil:
+        for i in range(windows * count):
+            widths[i] = edges[i // count + 1] - edges[i // count]
         for i in range(X.shape[0]):
-            _shares_above(
-                &X[i, 0], &edges[0], levels.shape[0], &levels[0, 0], count, whole, &out[i, 0]
-            )
+            _count_above(&X[i, 0], &edges[0], windows, &levels[0, 0], count, &above[0])
+            _encode(&above[0], &widths[0], windows * count, whole / 2, &out[i, 0])
 
 
 cdef dispatched _mean_of_rows(
     const float* table, Py_ssize_t size, const Py_ssize_t* rows, Py_ssize_t count, float* out
 ) noexcept nogil:
-    cdef Py_ssize_t j, t
-    cdef const float* row
-    cdef float share = 1.0 / count
+    cdef Py_ssize_t pair, t
+    cdef const float* first = table + rows[count - 1] * size
+    cdef const float* second
+    cdef float share = 1.0 / count, odd = share * (count & 1)
     for t in range(size):
-        out[t] = 0
-    for j in range(count):
-        row = table + rows[j] * size
+        out[t] = odd * first[t]
+    for pair in range(count // 2):  # two at a time, for half the stores
+        first, second = table + rows[2 * pair] * size, table + rows[2 * pair + 1] * size
         for t in range(size):
-            out[t] += share * row[t]
+            out[t] += share * (first[t] + second[t])
     return 0
 
 

@@ -91,7 +91,10 @@ class Channel:
             if np.mean(core & ~ordinary) <= 0.02 and np.mean(ordinary) >= 0.92:
                 break
             core = core & ordinary & all_but_suspects(strongest(self._scales.evidence(views)), 2.0)
-        self._curves = gathered(X, self._anchors.rows)
+        # A copy of the anchors alone is made only if it frees much.
+        self._curves, self._rows = X, self._anchors.rows
+        if 2 * len(self._rows) < len(X):
+            self._curves, self._rows = gathered(X, self._rows), np.arange(len(self._rows))
         self._flat = _surely_flat(X, np.flatnonzero(ordinary))
         self.own = self._verdict(X, found)
 
@@ -100,9 +103,15 @@ class Channel:
         assert self._flat
         return self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
 
+    def _in_curves(self, found: Measures) -> Measures:
+        return found._replace(neighbours=self._rows[found.neighbours])
+
     def _verdict(self, X: FloatArray, found: Measures) -> Verdict:
         by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
-        evidence, kinds = strongest(by_view), naming.name(X, self._curves, found, by_view)
+        evidence, kinds = (
+            strongest(by_view),
+            naming.name(X, self._curves, self._in_curves(found), by_view),
+        )
         if self._flat:
             departure = self._departure(X)
             off = departure > 0
@@ -120,12 +129,14 @@ class Channel:
         found = self._anchors.measure(X, self._describe(X))
         verdict = self._verdict(X, found)
         edges = self._describe.probe_edges
-        points, typical = naming.place(X, self._curves, found, verdict.kinds, edges)
+        points, typical = naming.place(
+            X, self._curves, self._in_curves(found), verdict.kinds, edges
+        )
         if self._flat:
             rows = np.flatnonzero((verdict.kinds == naming.SHAPE) & (self._departure(X) > 0))
-            gaps = np.abs(X[rows] - self._curves[0]) * ~self._flat.varying
+            gaps = np.abs(X[rows] - self._curves[self._rows[0]]) * ~self._flat.varying
             points[rows] = gaps.argmax(axis=1)
-            typical[rows] = self._curves[0, points[rows]]
+            typical[rows] = self._curves[self._rows[0], points[rows]]
         return points, typical
 
 

@@ -12,8 +12,8 @@ from fd_core.contamination import cut_rule
 from fd_core.curves import Curves, channel_of
 from fd_core.detector import BaseDetector
 from fd_core.grid import Grid
-from fd_core.moments import residual_moments
 from fd_core.parameters import check_number, generator
+from fd_core.preprocessing.products import project
 from fd_core.reference import Assessment, BlockReference
 from fd_outlier.auto.ranges import gathered
 from fd_outlier.auto.reference import AutoReference
@@ -119,11 +119,9 @@ class AutoDetector(BaseDetector):
 
 def _order_by_value(block: FloatArray, grid: Grid) -> IntArray:
     """An order of the curves that neither their rows nor their unit has a say in."""
-    ruler = np.sin(np.arange(1.0, block.shape[2] + 1) ** 2)
-    keys = [
-        residual_moments(channel_of(block, k), 0 * ruler, ruler, grid.weights)[0]
-        for k in range(block.shape[1])
-    ]
+    ruler = np.sin(np.arange(1.0, block.shape[2] + 1) ** 2) * grid.weights
+    channels = (channel_of(block, k) for k in range(block.shape[1]))
+    keys = [project(np.zeros(len(ruler)), ruler[None], X)[:, 0] for X in channels]
     return np.lexsort(keys)
 
 
