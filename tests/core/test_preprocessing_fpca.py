@@ -17,7 +17,7 @@ def naive(X, weights, count):
 
 
 @pytest.mark.parametrize(
-    "shape", [(60, 2), (60, 25), (10, 25), (12, 20_000), (1030, 1040)], ids=str
+    "shape", [(60, 2), (60, 25), (10, 25), (12, 20_000), (700, 610), (1030, 1040)], ids=str
 )
 def test_equals_the_weighted_singular_value_decomposition(shape):
     X, t = walks(*shape), np.linspace(1, 2, shape[1]) ** 3
@@ -96,3 +96,19 @@ def test_bad_counts_are_named(n_components, message):
 def test_inverse_transform_needs_a_score_for_each_component():
     with pytest.raises(ValueError, match="3 columns, but there are 2"):
         FPCA(n_components=2).fit(walks(6, 4)).inverse_transform(np.ones((1, 3)))
+
+
+def test_variances_too_close_for_iterations_are_found_all_the_same():
+    X = np.random.default_rng(0).normal(size=(700, 610))
+    expected = naive(X, np.full(610, 1 / 610), 2)[0]
+    np.testing.assert_allclose(FPCA(n_components=2).fit(X).explained_variance_, expected, rtol=1e-9)
+
+
+@pytest.mark.parametrize("count", [3, 9])
+def test_many_curves_far_from_zero_keep_their_digits(count):
+    X = walks(9000, 80)
+    fpca = FPCA(n_components=count)
+    scores = fpca.fit_transform(X + 1e8)
+    variances, _, components = naive(X, np.full(80, 1 / 80), count)
+    np.testing.assert_allclose(fpca.explained_variance_, variances, rtol=1e-7)
+    np.testing.assert_allclose(abs(scores), abs((X - X.mean(0)) @ components.T / 80), atol=1e-6)

@@ -7,7 +7,7 @@ the ascending grid, with finite values. An array in memory is one block.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -45,20 +45,24 @@ class _BlockFormat:
         def in_range(part: slice) -> bool:
             if not ready:
                 block[part] = source[part]
-            return self.all_checked or largest_magnitude(block[part].ravel()) <= LARGEST_VALUE
+            if self.all_checked or largest_magnitude(block[part].ravel()) <= LARGEST_VALUE:
+                return True
+            return self.allow_nan and not (np.abs(block[part]) > LARGEST_VALUE).any()
 
         size = block.shape[1] * block.shape[2]
         # Rows are converted a few at a time, since a transposition needs both sides in the cache.
-        cost, step = (size / 4, 0) if ready else (2 * size, max(8, _VALUES_CONVERTED // size))
+        cost, step = (
+            (size / 4, 0)
+            if ready and not self.allow_nan
+            else (2 * size, max(8, _VALUES_CONVERTED // size))
+        )
         if len(block) and not all(map_ranges(in_range, len(block), cost, step)):
             self._refuse(rows, first_row)
         return block if self.channel is None else np.ascontiguousarray(block[:, [self.channel]])
 
-    def _refuse(self, rows: NDArray[Any], first_row: int | IntArray) -> None:
+    def _refuse(self, rows: NDArray[Any], first_row: int | IntArray) -> NoReturn:
         size = np.abs(rows, dtype=np.float64)
         bad = size > LARGEST_VALUE if self.allow_nan else ~(size <= LARGEST_VALUE)
-        if not bad.any():
-            return
         at = np.unravel_index(bad.argmax(), bad.shape)
         row = first_row + at[0] if isinstance(first_row, int) else first_row[at[0]]
         place = f"row {row}, column {at[1]}" + (f", channel {at[2]}" if len(at) > 2 else "")

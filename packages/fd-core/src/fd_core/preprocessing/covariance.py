@@ -1,12 +1,13 @@
 """The leading eigenvectors of the curves' covariance, by the cheapest route for their shape."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
-from scipy.sparse.linalg import LinearOperator, eigsh
+from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from fd_core.arrays import FloatArray
 from fd_core.curves import Curves
@@ -19,6 +20,9 @@ from fd_core.preprocessing.products import Scatter, scatter_times
 _DIRECT_IN_MEMORY = 1024
 _DIRECT_IN_BLOCKS = 256
 _FIRST_TRY = 8
+# A few axes are iterated for in smaller matrices too, but not for long.
+_SIDE_AN_AXIS = 200
+_RESTARTS = 2
 
 
 @dataclass(frozen=True)
@@ -50,17 +54,21 @@ def principal_axes(curves: Curves, count: int, share: float) -> PrincipalAxes:
     root = np.sqrt(np.tile(curves.grid.weights, curves.n_channels))
     side = min(n, len(root))
     large = side > (_DIRECT_IN_MEMORY if curves.in_memory else _DIRECT_IN_BLOCKS)
-    if large or n < len(root):
+    iterate = large or 0 < count <= side // _SIDE_AN_AXIS - 1
+    if iterate or n < len(root):
         moments = PointwiseMoments.join(curves.map(PointwiseMoments.of))
         mean, total = moments.mean, float((moments.variance * root**2).sum()) * n / (n - 1)
         if not total:
             least = count or 1
             return PrincipalAxes(mean, root, 0, np.zeros(least), np.eye(least, len(root)))
-        for tried in _growing(count or _FIRST_TRY, side // 8 if large else 0):
-            variances, axes = _by_lanczos(curves, mean, root, total, tried)
-            if (enough := wanted.among(variances, total)) <= tried:
-                enough_axes = _signed(axes[:, :enough])
-                return PrincipalAxes(mean, root, total, variances[:enough], enough_axes)
+        # Variances that lie close together take many passes; then a small matrix is cheaper.
+        restarts = None if large else _RESTARTS
+        with suppress(ArpackNoConvergence):
+            for tried in _growing(count or _FIRST_TRY, side // 8 if iterate else 0):
+                variances, axes = _by_lanczos(curves, mean, root, total, tried, restarts)
+                if (enough := wanted.among(variances, total)) <= tried:
+                    enough_axes = _signed(axes[:, :enough])
+                    return PrincipalAxes(mean, root, total, variances[:enough], enough_axes)
     if n < len(root):
         vectors = curves.whole().reshape(n, -1) - mean
         vectors *= root
@@ -96,7 +104,12 @@ def _leading(matrix: FloatArray, wanted: _Wanted) -> tuple[FloatArray, FloatArra
 
 
 def _by_lanczos(
-    curves: Curves, mean: FloatArray, root: FloatArray, total: float, count: int
+    curves: Curves,
+    mean: FloatArray,
+    root: FloatArray,
+    total: float,
+    count: int,
+    restarts: int | None,
 ) -> tuple[FloatArray, FloatArray]:
     """Each step is one pass over the blocks, until the result is exact but for rounding."""
 
@@ -107,7 +120,9 @@ def _by_lanczos(
 
     start = np.random.default_rng(0).standard_normal(len(root))
     with one_blas_thread:
-        shares, axes = eigsh(LinearOperator(2 * root.shape, times, dtype=float), count, v0=start)
+        shares, axes = eigsh(
+            LinearOperator(2 * root.shape, times, dtype=float), count, v0=start, maxiter=restarts
+        )
     falling = np.argsort(-shares)
     return shares[falling].clip(0) * total, axes[:, falling]
 

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.curves import Curves
+from fd_core.parallel import map_ranges
 from fd_core.preprocessing.base import CurveToCurve, map_curves
 from fd_core.preprocessing.gaps import NOTHING_TO_FILL_FROM, interpolated
 
@@ -43,10 +44,20 @@ class CurveImputer(CurveToCurve):
         """A copy of `X` without gaps."""
         curves = self._new_curves(X)
         try:
-            return map_curves(curves, partial(interpolated, self.grid_.points))
+            return map_curves(curves, partial(_filled, self.grid_.points))
         except ValueError:
             _refuse_empty(curves)  # a block does not know its rows' numbers
             raise
+
+
+def _filled(points: FloatArray, block: FloatArray) -> FloatArray:
+    filled = np.empty(block.shape)
+
+    def fill(rows: slice) -> None:
+        filled[rows] = interpolated(points, block[rows])
+
+    map_ranges(fill, len(block), block.shape[1] * block.shape[2])
+    return filled
 
 
 def _empty(block: FloatArray) -> BoolArray:

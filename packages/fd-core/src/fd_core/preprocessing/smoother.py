@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
+from fd_core.parallel import one_blas_thread
 from fd_core.parameters import check_count, check_number
 from fd_core.preprocessing.base import CurveToCurve, map_curves
 from fd_core.preprocessing.penalised import SplineModes, smooth
@@ -66,7 +67,8 @@ class BSplineSmoother(CurveToCurve):
                 f"got n_features={curves.n_points}."
             )
         nbasis = nbasis or min(max(curves.n_points // 3, 40), 400)
-        modes = SplineModes.of(curves.grid, nbasis, order)
+        with one_blas_thread:
+            modes = SplineModes.of(curves.grid, nbasis, order)
         if penalty is None:
             penalties = modes.best_penalties(curves)
         else:

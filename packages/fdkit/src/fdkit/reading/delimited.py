@@ -19,8 +19,9 @@ from fdkit.reading.options import InputError, Options, check_size
 from fdkit.reading.sheet import HEAD_ROWS, Column, Sheet, joined
 from fdkit.wording import counted
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|"]
+_HEAD_CHARACTERS = 100_000
 _PADDING = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
@@ -66,7 +67,13 @@ def _text(data: bytes, encoding: str | None) -> str:
 
 def _first_lines(data: bytes, options: Options) -> list[str]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-    return list(islice(stream, HEAD_ROWS + min(options.skip_rows or 0, len(data))))
+    skipped = list(islice(stream, min(options.skip_rows or 0, len(data))))
+    head, size = [], 0
+    while size < _HEAD_CHARACTERS and len(head) < HEAD_ROWS and (line := stream.readline()):
+        head.append(line)
+        size += len(line)
+    # Long rows fill that quickly. As many again outnumber those of a title.
+    return [*skipped, *head, *islice(stream, min(len(head) + 4, HEAD_ROWS - len(head)))]
 
 
 def _sniffed(lines: list[str]) -> str:
@@ -101,7 +108,8 @@ def _cells(
         return "skip"
 
     names = [str(number) for number in range(width)]
-    block = max(1 << 22, 256 * width)  # a block must hold a row; small ones reuse their memory
+    # Small blocks reuse their memory, but each makes an array for every column.
+    block = min(max(1 << 22, 8192 * width), 1 << 30)
     table = pyarrow.csv.read_csv(
         data,
         # Rows are numbered only when one thread reads them.
