@@ -310,3 +310,10 @@ def test_a_reference_sets_the_order_of_the_points(read):
         read("id,a,z,c\ny,1,2,3\n", like=like)
     with pytest.raises(InputError, match="4 values"):
         read("id,a,b,c,d\ny,1,2,3,4\n", like=like)
+
+
+def test_a_long_title_above_very_wide_rows(read):
+    values = np.random.default_rng(0).normal(size=(40, 12_000)).round(3)
+    table = pd.DataFrame(values, [f"c{row}" for row in range(40)]).to_csv()
+    title = "".join(f"Setting {number},on\n" for number in range(15))
+    np.testing.assert_array_equal(read(title + table).values, values)

@@ -190,7 +190,7 @@ WORK: dict[str, list[Contestant]] = {
         function(scikit_fda_boxplot),
         function(fdars.depth.functional_boxplot),
     ],
-    "`depth`": [ours("depth", "fit_predict"), estimator(partial(fdars_estimator, "tvdmss"), "fit")],
+    "`depth`": [ours("depth", "fit_predict"), function(FDARS_DEPTHS["modified_band_depth"])],
     "`msplot`": [ours("msplot", "fit_predict"), function(scikit_fda_msplot)],
     "`auto`": [ours("auto", "fit_predict"), estimator(_lof, "fit_predict")],
     "`kmeans`, k = 2": kmeans(2),

@@ -34,6 +34,13 @@ class BaseDetector(OutlierMixin, CurveEstimator):
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
 
+    Other Parameters
+    ----------------
+    max_reference : int
+        Where a detector has it: a memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample, and of any chance in the method.
+
     Attributes
     ----------
     offset_ : float

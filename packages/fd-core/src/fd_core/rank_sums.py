@@ -24,10 +24,10 @@ _TERMS: dict[str, tuple[int, Callable[[int], int]]] = {
 
 @dataclass(frozen=True)
 class RankMean:
-    """A statistic to be summed: one of `_TERMS`, and the weight of each grid point.
+    """A statistic to be summed: its name, and the weight of each grid point.
 
-    "rank" is the mid-rank's distance from the middle as a share of n, between −½ and ½, and
-    "equal" the share of reference values that equal the curve's.
+    The names are "mbd", "mei", "fm" and "tvd"; "rank", the mid-rank's distance from the middle as
+    a share of n, and "squared_rank"; and "equal", the share of values equal to the curve's.
     """
 
     name: str

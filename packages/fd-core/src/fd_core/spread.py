@@ -52,6 +52,7 @@ class TukeyFence:
 
     @property
     def limit(self) -> float:
+        """The statistic's value at the fence."""
         return self.median + self.reach
 
     def __call__(self, values: FloatArray) -> FloatArray:

@@ -103,6 +103,7 @@ class BaseThresholder(BaseEstimator):
 
     @property
     def threshold_(self) -> float:
+        """The cut, in the scores' own units."""
         return self._scale.least_reaching(self.thresh_)
 
     def _checked_cut(self, scaled: FloatArray) -> float:

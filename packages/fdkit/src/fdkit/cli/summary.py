@@ -59,4 +59,4 @@ def _show_clusters(digest: Digest) -> None:
 
 def _show_rest(n_more: int) -> None:
     if n_more > 0:
-        say(f"... and {n_more:,} more; -o writes them all.")
+        say(f"... and {n_more:,} more, which a file written with -o holds too.")

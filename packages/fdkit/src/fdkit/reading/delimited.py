@@ -68,7 +68,8 @@ def _text(data: bytes, encoding: str | None) -> str:
 def _first_lines(data: bytes, options: Options) -> list[str]:
     stream = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
     skipped = list(islice(stream, min(options.skip_rows or 0, len(data))))
-    head, size = [], 0
+    head: list[str] = []
+    size = 0
     while size < _HEAD_CHARACTERS and len(head) < HEAD_ROWS and (line := stream.readline()):
         head.append(line)
         size += len(line)

@@ -44,6 +44,7 @@ def read_curves(
     channel : str
         A column that says which channel each row holds, or "none" to average such rows.
     period : {"day", "week"}
+        The stretch of a log that makes one curve.
     step : str
         A log's step, such as "15min"; readings within a step are averaged.
     timezone : str
@@ -64,6 +65,7 @@ def read_curves(
     skip_rows : int
         The number of rows above the table.
     sheet, separator, decimal, encoding : str
+        A workbook's sheet; the marks between cells and before decimals; the text's encoding.
     dates : {"dmy", "mdy", "ymd", "unix", "unix-ms", "excel"}
         How dates are written.
 
