@@ -10,7 +10,6 @@ import chardet
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from clevercsv import Detector
 
 from fd_core.arrays import IntArray
 from fdkit.reading.margins import extent, text_sheet, title_note, title_rows
@@ -26,7 +25,7 @@ _PADDING = re.compile(rb"(?m)^ +| +(?= |\r?$)")
 
 
 def read_delimited(data: bytes, options: Options) -> Sheet:
-    data = _text(data, options.encoding).removeprefix("\ufeff").encode()
+    data = _as_utf8(data, options.encoding)
     if re.match(rb"# -?\d", data):  # the header that numpy.savetxt writes
         data = data[2:]
     if (at := data.find(b"\0")) >= 0:
@@ -52,15 +51,17 @@ def read_delimited(data: bytes, options: Options) -> Sheet:
     return text_sheet(columns, rows, separator, title_note(head[:start]) + notes)
 
 
-def _text(data: bytes, encoding: str | None) -> str:
+def _as_utf8(data: bytes, encoding: str | None) -> bytes:
     name = (
         encoding
         or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     if name is None:
         raise InputError("This is not text, xlsx, Parquet or .npy. If it is text, pass --encoding.")
+    if name == "ascii" and not encoding:  # already UTF-8, and large logs nearly always are
+        return data
     try:
-        return data.decode(name)
+        return data.decode(name).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read the text ({error}): pass the right --encoding.") from None
 
@@ -93,6 +94,11 @@ def _sniffed(lines: list[str]) -> str:
     # The sniffer types every cell, so it gets a few thousand characters of the first rows and last.
     enough = max(2, sum(size < 4000 for size in accumulate(map(len, reversed(lines)))))
     sample = "\n".join(lines[:-enough][:2] + lines[-enough:])
+    found = [mark for mark in _SEPARATORS if mark in sample]
+    if len(found) == 1 and found[0] in middle and not is_number(middle):
+        return found[0]
+    from clevercsv import Detector  # importing it takes longer than reading most files
+
     dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
     return str(dialect.delimiter) if dialect and dialect.delimiter else ";"
 
