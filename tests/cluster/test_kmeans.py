@@ -130,3 +130,12 @@ def test_long_curves_get_the_same_clusters_in_their_own_span(far, monkeypatch):
     monkeypatch.setattr("fd_cluster.starts._SPAN_PAYS", 0)
     assert_array_equal(model.fit(X, sample_weight=weights).labels_, labels)
     assert model.inertia_ == pytest.approx(inertia)
+
+
+def test_a_large_array_of_any_form_is_labelled_in_runs():
+    X = overlapping(9000, 50).astype(np.float32)
+    model = FunctionalKMeans(8, random_state=0).fit(X)
+    assert_array_equal(model.predict(np.asfortranarray(X)), model.labels_)
+    X[8000, 3] = X[8999, 0] = np.nan
+    with pytest.raises(ValueError, match="row 8000, column 3"):
+        model.predict(X)

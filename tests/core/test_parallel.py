@@ -80,3 +80,12 @@ def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
                 pass
             assert counts() == {1}
         assert counts() == before
+
+
+def test_the_error_is_that_of_the_first_range_which_fails():
+    def fail(items):
+        time.sleep(0.05 * (items.start == 0))
+        raise ValueError(f"range {items.start}")
+
+    with pytest.raises(ValueError, match="range 0"):
+        parallel.map_ranges(fail, 8, 1e9, step=1)

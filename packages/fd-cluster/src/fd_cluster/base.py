@@ -65,8 +65,12 @@ class NearestCentreClusterer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, 
 
     def predict(self, X: ArrayLike) -> Any:
         """The nearest centre of each curve. Lazy for a Dask array."""
-        return self._new_curves(X).map_rows(partial(nearest, self._centres, self._metric))
+        return self._new_curves(X, in_runs=True).map_rows(
+            partial(nearest, self._centres, self._metric)
+        )
 
     def transform(self, X: ArrayLike) -> Any:
         """The distance from each curve to each centre. Lazy for a Dask array."""
-        return self._new_curves(X).map_rows(partial(_distances, self._centres, self._metric))
+        return self._new_curves(X, in_runs=True).map_rows(
+            partial(_distances, self._centres, self._metric)
+        )

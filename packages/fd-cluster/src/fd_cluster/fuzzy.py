@@ -159,7 +159,7 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
 
     def predict_proba(self, X: ArrayLike) -> Any:
         """Each curve's membership of each cluster. Lazy for a Dask array."""
-        curves = self._new_curves(X)
+        curves = self._new_curves(X, in_runs=True)
         return curves.map_rows(partial(_memberships, self._centres, self._metric, self._fuzziness))
 
     def score(

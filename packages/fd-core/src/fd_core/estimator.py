@@ -10,6 +10,9 @@ from sklearn.utils.validation import validate_data
 
 from fd_core.curves import LARGEST_VALUE, Curves, check_same_columns, column_labels, stored
 from fd_core.grid import Grid
+from fd_core.storage import InMemory, InRuns
+
+_VALUES_A_RUN = 1 << 17
 
 
 class CurveEstimator(BaseEstimator):
@@ -57,8 +60,11 @@ class CurveEstimator(BaseEstimator):
         self.grid_, self.n_features_in_, self.n_channels_in_ = grid, n_points, curves.n_channels
         return curves
 
-    def _new_curves(self, X: ArrayLike) -> Curves:
-        """Check that curves given after `fit` are laid out as the training curves were."""
+    def _new_curves(self, X: ArrayLike, *, in_runs: bool = False) -> Curves:
+        """Check that curves given after `fit` are laid out as the training curves were.
+
+        `in_runs` is for work so light that converting and checking an array first would double it.
+        """
         name = type(self).__name__
         if not hasattr(self, "grid_"):
             raise NotFittedError(f"This {name} is not fitted yet: call fit first.")
@@ -70,6 +76,8 @@ class CurveEstimator(BaseEstimator):
                 f"X has {storage.shape[1]} features, but {name} is expecting "
                 f"{self.n_features_in_} features as input, one for each grid point."
             )
+        if in_runs and isinstance(storage, InMemory) and storage.array.size > _VALUES_A_RUN:
+            storage = InRuns(storage.array, _VALUES_A_RUN)
         curves = Curves.of(storage, self.grid_, allow_nan=self.takes_nan)
         if curves.n_channels != self.n_channels_in_:
             raise ValueError(

@@ -120,17 +120,26 @@ def map_ranges(function: Callable[[slice], T], n: int, cost: float, step: int = 
     """`function` of consecutive ranges of `n` items that each cost `cost`, in order.
 
     The ranges do not depend on the number of threads, so neither does a sum of the results.
+    Nor does an error: it is that of the first range which fails.
     """
     step = step or max(1, int(_VALUES_PER_RANGE / cost))
     if n <= step:
         return [function(slice(0, n))]
     results: dict[int, T] = {}
+    errors: dict[int, Exception] = {}
 
     def worker(ranges: Iterator[slice]) -> None:
         for items in ranges:
-            results[items.start] = function(items)
+            try:
+                results[items.start] = function(items)
+            except Exception as error:
+                errors[items.start] = error
+            if errors:
+                return
 
     share_ranges(worker, n, step, n * cost)
+    if errors:
+        raise errors[min(errors)]
     return [results[start] for start in range(0, n, step)]
 
 

@@ -1,5 +1,6 @@
 """Where rows live: in memory, in a mapped file or in a Dask array."""
 
+import math
 import mmap
 import sys
 from collections.abc import Callable
@@ -49,19 +50,13 @@ class InMemory:
         return self.array[rows]
 
 
-class MappedFile:
-    """A memory-mapped array, read a block a thread at a time."""
+class InRuns:
+    """An array, visited in runs of rows, so that it is never converted whole."""
 
-    def __init__(self, array: "np.memmap[Any, Any]") -> None:
+    def __init__(self, array: NDArray[Any], values_per_block: int) -> None:
         self.shape: tuple[int, ...] = array.shape
         self._array = np.asarray(array)
-        self._step = max(1, VALUES_PER_BLOCK // max(1, int(np.prod(self.shape[1:]))))
-        mapping: Any = array
-        while isinstance(mapping, np.ndarray):
-            mapping = mapping.base
-        # Dropping the pages of a copy-on-write mapping would lose the user's changes.
-        can_drop = array.mode != "c" and hasattr(mmap, "MADV_DONTNEED")
-        self._mapping = mapping if can_drop and isinstance(mapping, mmap.mmap) else None
+        self._step = max(1, values_per_block // max(1, math.prod(self.shape[1:])))
 
     def map(self, task: Callable[..., T], *per_row: NDArray[Any]) -> list[T]:
         def visit(rows: slice) -> T:
@@ -70,7 +65,29 @@ class MappedFile:
             self._release(block)
             return result
 
-        return map_ranges(visit, self.shape[0], self._array[0].size, self._step)
+        return map_ranges(visit, self.shape[0], 2 * self._array[0].size, self._step)
+
+    def _release(self, block: NDArray[Any]) -> None:
+        """Called when a block has been used."""
+
+    def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
+        return np.concatenate(self.map(task))
+
+    def take(self, rows: IntArray) -> NDArray[Any]:
+        return take_by_block(self, rows)
+
+
+class MappedFile(InRuns):
+    """A memory-mapped array, read a block a thread at a time."""
+
+    def __init__(self, array: "np.memmap[Any, Any]") -> None:
+        super().__init__(array, VALUES_PER_BLOCK)
+        mapping: Any = array
+        while isinstance(mapping, np.ndarray):
+            mapping = mapping.base
+        # Dropping the pages of a copy-on-write mapping would lose the user's changes.
+        can_drop = array.mode != "c" and hasattr(mmap, "MADV_DONTNEED")
+        self._mapping = mapping if can_drop and isinstance(mapping, mmap.mmap) else None
 
     def _release(self, block: NDArray[Any]) -> None:
         """Give back the block's pages, which would otherwise count as the process's memory."""
@@ -79,12 +96,6 @@ class MappedFile:
             start, stop = (address - origin for address in byte_bounds(block))
             start -= start % mmap.PAGESIZE
             self._mapping.madvise(mmap.MADV_DONTNEED, start, stop - start)
-
-    def map_rows(self, task: Callable[..., NDArray[Any]]) -> Any:
-        return np.concatenate(self.map(task))
-
-    def take(self, rows: IntArray) -> NDArray[Any]:
-        return take_by_block(self, rows)
 
 
 def take_by_block(storage: Storage, rows: IntArray) -> NDArray[Any]:

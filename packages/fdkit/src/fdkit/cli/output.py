@@ -1,5 +1,7 @@
 """Where results go. A file appears whole or not at all, and never in place of an input."""
 
+import csv
+import io
 import json
 import os
 import re
@@ -9,6 +11,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, Self
 
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
 _BY_SUFFIX = {".csv": "csv", ".txt": "csv", "": "csv", ".json": "json", ".parquet": "parquet"}
 # Where a spreadsheet, whatever its separator, may start a cell that it would run as a formula.
 _FORMULA = re.compile(r'(^|[;\t\r\n])(?![-+]?[\d.]+$)(?=[\s"]*[-=+@])')
+_MAYBE_FORMULA = r"(^|[;\t\r\n])[^A-Za-z0-9]*[-=+@]"
 
 
 @dataclass(frozen=True)
@@ -119,9 +123,24 @@ def encoded(frame: "Rows", form: str) -> bytes:
     if form == "json":
         records = frame.astype(object).where(frame.notna(), None).to_dict("records")
         return ("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n").encode()
-    texts = frame.select_dtypes(exclude="number")
-    guarded = {name: texts[name].str.replace(_FORMULA, r"\1'", regex=True) for name in texts}
-    # The writer quotes a cell that holds a carriage return only if lines end in one.
-    has_return = any(texts[name].str.contains("\r", regex=False).any() for name in texts)
-    end = "\r\n" if has_return else "\n"
-    return str(frame.assign(**guarded).to_csv(index=False, lineterminator=end)).encode()
+    return _csv(frame)
+
+
+def _csv(frame: "Rows") -> bytes:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    cells, end = {}, "\n"
+    for name, column in frame.items():
+        # Arrow spells numbers, and finds the few cells to look at, many times as fast as pandas.
+        text = pa.array(column, from_pandas=True).cast(pa.string())
+        cells[name] = text.to_numpy(zero_copy_only=False)
+        if column.dtype.kind not in "fiu":
+            doubtful = pc.match_substring_regex(text, _MAYBE_FORMULA).fill_null(False)
+            for row in doubtful.to_numpy(zero_copy_only=False).nonzero()[0]:
+                cells[name][row] = _FORMULA.sub(r"\1'", cells[name][row])
+            # The writer quotes a cell that holds a carriage return only if lines end in one.
+            end = "\r\n" if pc.any(pc.match_substring(text, "\r")).as_py() else end
+    out = io.StringIO(newline="")
+    csv.writer(out, lineterminator=end).writerows(chain([cells], zip(*cells.values(), strict=True)))
+    return out.getvalue().encode()

@@ -67,7 +67,11 @@ def numbers(
 
         given = emptied(cells, pc.is_in(cells, pa.array(missing))) if missing else cells
         parsed = _parsed(given, decimal, sheet.separator, describe)
-        values[written] = parsed.reshape(len(written), len(sheet))
+        parsed = parsed.reshape(len(written), len(sheet))
+        if len(written) == len(columns):
+            values = parsed
+        else:
+            values[written] = parsed
     if (infinite := np.isinf(values)).any():
         at, row = divmod(int(infinite.argmax()), len(sheet))
         raise InputError(f"{sheet.place(row, columns[at])}: the value is infinite.")

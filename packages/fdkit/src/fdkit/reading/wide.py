@@ -26,7 +26,8 @@ def row_numbers(count: int, after: int = 0) -> TextArray:
 def read_wide(sheet: Sheet, options: Options) -> CurveTable:
     sheet, layout = laid_out(turned(sheet, options) if options.transpose else sheet, options)
     table = sheet_curves(sheet, layout, options)
-    if layout.name is not None and len(again := table.names[pd.Index(table.names).duplicated()]):
+    repeats = layout.name is not None and len(sheet.columns[layout.name].unique()) < len(sheet)
+    if repeats and len(again := table.names[pd.Index(table.names).duplicated()]):
         note = f"Kept as separate curves the rows that share a name: {listed(pd.unique(again), 3)}."
         return replace(table, notes=(*table.notes, note))
     return table
