@@ -11,6 +11,7 @@ from fd_core import parallel
 
 
 def test_limits_on_threads_are_honoured(monkeypatch):
+    parallel.thread_count()  # loads the OpenMP runtime, as importing any estimator does
     with threadpool_limits(1):
         assert parallel.thread_count() == 1
     with joblib.parallel_config("loky", inner_max_num_threads=1):
