@@ -43,6 +43,8 @@ def test_pyod_finds_the_planted_points_by_our_default_rule(detector):
 @pytest.mark.parametrize("name", ["MOLL", "IQR", "CHAU", "MTT", "QMCD", "HIST"])
 @pytest.mark.parametrize("shape", [(333,), (333, 4)])
 def test_same_cut_as_pythresh(name, shape):
+    if name == "CHAU" and np.lib.NumpyVersion(np.__version__) < "2.3.0":
+        pytest.skip("PyThresh takes NumPy's automatic bins, whose rule changed in 2.3")
     scores = np.random.default_rng(1).lognormal(size=shape)
     ours, peer = create(name), theirs(name)
     np.testing.assert_array_equal(ours.eval(scores), peer.eval(scores))
