@@ -32,6 +32,7 @@ kernels = [
   'partition',
   'ranks',
   'similarity',
+  'texture',
 ]
 
 foreach name : kernels

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from scipy.spatial.distance import cdist
 
-from fd_core import bends, neighbours
+from fd_core import bends, neighbours, texture
 
 
 @pytest.fixture(params=[1, 2, 3, 7, 33, 100])
@@ -45,7 +45,7 @@ def test_texture_codes_are_shares_above_quantiles():
         for part in np.split(signal, edges[1:-1], axis=1):
             levels = np.sort(part, axis=None)[(np.array([1, 3, 5, 7, 9]) * part.size) // 10]
             expected += [(part > level).mean(axis=1) for level in levels]
-    codes = neighbours.Texture.of(X, 0).codes(X)
+    codes = texture.Texture.of(X, 0).codes(X)
     shares = np.transpose(expected)
     exact = 120 * (1 + np.sqrt(shares) - np.sqrt(1 - shares))
     np.testing.assert_allclose(codes[:, : len(expected)], exact, atol=1)

@@ -5,7 +5,6 @@ rows into ranges that fit the cache.
 """
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -16,7 +15,7 @@ from fd_core.arrays import FloatArray, IntArray, Singles
 
 Codes: TypeAlias = NDArray[np.int16]
 
-_STRIP, _LANES = 32, 8  # as in the kernel
+_STRIP = 32  # as in the kernel
 
 
 def _padded(table: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
@@ -27,7 +26,7 @@ def _padded(table: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
     return padded
 
 
-def _even_edges(size: int, parts: int) -> IntArray:
+def even_edges(size: int, parts: int) -> IntArray:
     parts = min(parts, size)
     return (np.arange(parts + 1) * size + parts // 2) // parts
 
@@ -55,7 +54,7 @@ class Cells:
 
     @classmethod
     def of(cls, weights: FloatArray, at_most: int) -> Self:
-        edges = _even_edges(len(weights), at_most)
+        edges = even_edges(len(weights), at_most)
         totals = np.add.reduceat(weights, edges[:-1])
         return cls(edges, totals, weights / totals.repeat(edges[1:] - edges[:-1]))
 
@@ -142,60 +141,6 @@ def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
     out = np.empty((len(rows), *table.shape[1:]), np.float32)
     kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
     return out
-
-
-@dataclass(frozen=True)
-class Texture:
-    """Histograms of a curve's values, slopes and bends, by scale and by stretch of the grid.
-
-    A code grows with the share s of a stretch that lies above one of the reference's quantiles
-    there, as √s − √(1 − s), whose noise is much the same at any s. It changes little when a
-    feature moves a little, and no single value can dominate it.
-    """
-
-    _scales: int
-    _edges: IntArray
-    _levels: Singles
-
-    STRETCHES = 5
-    QUANTILES = (0.1, 0.3, 0.5, 0.7, 0.9)
-    WHOLE = 240  # the code of a share of 1
-
-    @classmethod
-    def of(cls, X: FloatArray, resolution: float) -> Self:
-        """From reference curves of order 1. Differences within `resolution` are rounding."""
-        size, lag = X.shape[1], 1
-        lengths = [size]
-        while size > 2 * lag and lag <= max(1, X.shape[1] / 8):
-            lengths += [size - lag, size - 2 * lag]
-            size, lag = size - lag, 2 * lag
-        starts = np.cumsum([0, *lengths])
-        stretches = [
-            start + _even_edges(length, cls.STRETCHES)[1:]
-            for start, length in zip(starts, lengths, strict=False)
-        ]
-        edges = np.concatenate([starts[:1], *stretches])
-        levels = np.zeros((len(edges) - 1, _LANES), np.float32)
-        texture = cls(len(lengths) // 2, edges, levels)
-        bank, quantiles = texture._bank(X), np.array(cls.QUANTILES)
-        for row, (start, stop) in zip(levels, pairwise(edges), strict=True):
-            values = np.sort(bank[:, start:stop], axis=None)
-            row[: len(quantiles)] = values[(quantiles * len(values)).astype(np.intp)]
-        # Tied values must all fall on one side of a level, however they were rounded.
-        levels += 1e-6 * np.abs(levels) + resolution
-        return texture
-
-    def _bank(self, X: FloatArray) -> Singles:
-        bank = np.empty((len(X), self._edges[-1]), np.float32)
-        kernel.filter_bank(X.copy(), self._scales, bank)
-        return bank
-
-    def codes(self, X: FloatArray) -> Codes:
-        count = len(self.QUANTILES)
-        size = len(self._levels) * count
-        out = np.zeros((len(X), size + -size % _STRIP), np.int16)
-        kernel.shares_above(self._bank(X), self._edges, self._levels, count, self.WHOLE, out)
-        return out
 
 
 class Contrasts(NamedTuple):

@@ -7,9 +7,10 @@ import numpy as np
 from fd_core.arrays import FloatArray, IntArray, Singles
 from fd_core.bends import Bends, repeated_share, scan_repeats
 from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Codes, Columns, Texture
+from fd_core.neighbours import Cells, Codes, Columns
 from fd_core.parallel import map_ranges
 from fd_core.spread import ROUNDING
+from fd_core.texture import Texture
 
 FINE_CELLS = 256
 OUTLINE_CELLS = 32

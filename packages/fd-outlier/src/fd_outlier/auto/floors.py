@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.neighbours import Texture
+from fd_core.texture import Texture
 from fd_outlier.auto.features import AMPLITUDE_FLOOR, Features
 
 

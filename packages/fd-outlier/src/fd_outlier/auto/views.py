@@ -10,11 +10,11 @@ from fd_core.neighbours import (
     CodeBook,
     Columns,
     Contrasts,
-    Texture,
     contrasts,
     mean_of_rows,
     nearest,
 )
+from fd_core.texture import Texture
 from fd_outlier.auto.features import (
     AMPLITUDE_FLOOR,
     OUTLINE_CELLS,
