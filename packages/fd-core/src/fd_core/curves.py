@@ -51,11 +51,9 @@ class _BlockFormat:
 
         size = block.shape[1] * block.shape[2]
         # Rows are converted a few at a time, since a transposition needs both sides in the cache.
-        cost, step = (
-            (size / 4, 0)
-            if ready and not self.allow_nan
-            else (2 * size, max(8, _VALUES_CONVERTED // size))
-        )
+        cost, step = 2.0 * size, max(8, _VALUES_CONVERTED // size)
+        if ready and not self.allow_nan:  # then they are only read
+            cost, step = size / 4, 0
         if len(block) and not all(map_ranges(in_range, len(block), cost, step)):
             self._refuse(rows, first_row)
         return block if self.channel is None else np.ascontiguousarray(block[:, [self.channel]])

@@ -108,10 +108,8 @@ class Channel:
 
     def _verdict(self, X: FloatArray, found: Measures) -> Verdict:
         by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
-        evidence, kinds = (
-            strongest(by_view),
-            naming.name(X, self._curves, self._in_curves(found), by_view),
-        )
+        evidence = strongest(by_view)
+        kinds = naming.name(X, self._curves, self._in_curves(found), by_view)
         if self._flat:
             departure = self._departure(X)
             off = departure > 0
@@ -164,7 +162,7 @@ def _equal_rows(X: FloatArray) -> list[list[int]]:
         rows_of: dict[int, list[int]] = {}
         for row, curve in enumerate(X[:, ::stride] + 0.0):
             rows_of.setdefault(hash(curve.tobytes()), []).append(row)
-        if len(rows_of) == len(X):
+        if stride == 1 or len(rows_of) == len(X):
             break
     return list(rows_of.values())
 
