@@ -10,11 +10,11 @@ import numpy as np
 
 from fd_core import create
 from fdkit import CurveTable
-from fdkit.analysis.detection import detect
-from fdkit.analysis.judge import Judge
-from fdkit.analysis.preparation import Preparation
-from fdkit.analysis.recipe import Recipe
 from fdkit.findings import Clustering
+from fdkit.workflow.adapter import Judge
+from fdkit.workflow.detection import detect
+from fdkit.workflow.preparation import Preparation
+from fdkit.workflow.spec import Recipe
 
 HOSTILE = [
     "<script>",

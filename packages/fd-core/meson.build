@@ -23,25 +23,17 @@ cython_args = [
   '-Xcdivision=True',
 ]
 
-kernels = [
-  'bends',
-  'centres',
-  'mixture',
-  'moments',
-  'neighbours',
-  'partition',
-  'ranks',
-  'similarity',
-  'texture',
-]
+# Touch this file after adding a kernel, so that the search runs again.
+search = 'import glob; print(*sorted(glob.glob("fd_core/*/*.pyx", root_dir="src")))'
+fs = import('fs')
 
-foreach name : kernels
+foreach source : run_command(py, '-c', search, check: true).stdout().split()
   py.extension_module(
-    name,
-    'src/fd_core/_kernels' / name + '.pyx',
+    fs.stem(source),
+    'src' / source,
     c_args: c_args,
     cython_args: cython_args,
-    subdir: 'fd_core/_kernels',
+    subdir: fs.parent(source),
     install: true,
   )
 endforeach

@@ -12,9 +12,11 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from fd_cluster import FunctionalGMM, FunctionalKMeans, FuzzyFunctionalCMeans, starts
-from fd_cluster.starts import Start
-from fd_core import parallel, storage
+from fd_cluster import FunctionalGMM, FunctionalKMeans, FuzzyFunctionalCMeans
+from fd_cluster.kmeans import starts
+from fd_cluster.kmeans.starts import Start
+from fd_core import parallel
+from fd_core.data import storage
 from fd_core.datasets import make_clusters
 from fd_core.preprocessing import BSplineSmoother
 

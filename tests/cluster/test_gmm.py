@@ -7,7 +7,7 @@ from sklearn.mixture import GaussianMixture
 from fd_cluster import FunctionalGMM, mixture
 from fd_core import Grid
 from fd_core.datasets import make_clusters
-from fd_core.splines import bspline_basis
+from fd_core.stats.splines import bspline_basis
 
 
 def scikit_learns_from(Z, labels, **params):

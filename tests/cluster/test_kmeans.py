@@ -127,7 +127,7 @@ def test_long_curves_get_the_same_clusters_in_their_own_span(far, monkeypatch):
     weights = np.arange(60) % 4
     weights[0] = 1
     labels, inertia = model.fit(X, sample_weight=weights).labels_, model.inertia_
-    monkeypatch.setattr("fd_cluster.starts._SPAN_PAYS", 0)
+    monkeypatch.setattr("fd_cluster.kmeans.starts._SPAN_PAYS", 0)
     assert_array_equal(model.fit(X, sample_weight=weights).labels_, labels)
     assert model.inertia_ == pytest.approx(inertia)
 

@@ -7,7 +7,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 
 from fd_cluster import FunctionalKMeans, cluster_optim
-from fd_cluster.valley import deepest_valley
+from fd_cluster.selection.dip import deepest_valley
 from fd_core.datasets import make_clusters, make_outliers
 from fd_core.preprocessing import Derivative
 

@@ -11,7 +11,8 @@ import pytest
 from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
-from fd_core import available, create, storage
+from fd_core import available, create
+from fd_core.data import storage
 from fd_core.datasets import make_outliers
 from fd_core.depth import modified_band_depth
 

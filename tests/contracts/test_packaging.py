@@ -7,15 +7,15 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PARTS = {"fd_cluster", "fd_outlier", "fd_thresh"}
-NUMERICAL = {"joblib", "numpy", "pluggy", "scipy", "sklearn", "threadpoolctl"}
+NUMERICAL = {"joblib", "lazy_loader", "numpy", "pluggy", "scipy", "sklearn", "threadpoolctl"}
 # Each of these is imported only where the caller has already brought it.
 OPTIONAL = {"dask": "dask_storage.py", "pandas": "testing"}
 # The parts of fdkit, from the bottom up.
 LAYERS = [
     {"wording", "progress"},
-    {"reading"},
+    {"io"},
     {"findings"},
-    {"plot", "analysis"},
+    {"plot", "workflow"},
     {"report", "blocks"},
     {"cli"},
     {"__init__", "__main__"},
@@ -51,7 +51,7 @@ def test_the_application_imports_only_downwards():
         for path, name in imports("fdkit")
         if name.startswith("fdkit.")
     }
-    assert ("cli", "reading") in edges
+    assert ("cli", "io") in edges
     assert not [
         (user, used) for user, used in edges if user != used and height[user] <= height[used]
     ]

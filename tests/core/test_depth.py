@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import naive
 from fd_core import FrozenRanks, RankMean, depth
-from fd_core.ranks import median_and_mad
+from fd_core.kernels.ranks import median_and_mad
 
 DEPTHS = {
     depth.modified_band_depth: naive.mbd,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from fd_core import Grid
-from fd_core.splines import bspline_basis
+from fd_core.stats.splines import bspline_basis
 
 
 @pytest.mark.parametrize("n_points", [1, 2, 3, 4, 5, 40])

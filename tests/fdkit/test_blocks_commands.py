@@ -29,7 +29,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr("fdkit.blocks.source.VALUES_PER_BLOCK", 2000)
+    monkeypatch.setattr("fdkit.io.blocks.VALUES_PER_BLOCK", 2000)
 
 
 @pytest.fixture
@@ -99,7 +99,7 @@ def test_an_unreachable_scheduler(fdkit, data, monkeypatch):
 
 
 def test_an_interrupted_run_leaves_nothing(fdkit, data, tmp_path, monkeypatch):
-    from fdkit.analysis.rows import Digest
+    from fdkit.workflow.rows import Digest
 
     def add(self, rows, add=Digest.add):
         if self.first is not None:

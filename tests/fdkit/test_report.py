@@ -14,12 +14,12 @@ from sklearn.neighbors import LocalOutlierFactor
 from fd_cluster import cluster_optim
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
-from fdkit.analysis.detection import detect
-from fdkit.analysis.judge import Judge
-from fdkit.analysis.preparation import Preparation
-from fdkit.analysis.recipe import Recipe
 from fdkit.report import clustering_report, detection_report
 from fdkit.report.agreement import CLASSICAL
+from fdkit.workflow.adapter import Judge
+from fdkit.workflow.detection import detect
+from fdkit.workflow.preparation import Preparation
+from fdkit.workflow.spec import Recipe
 from report_cases import (
     HOSTILE,
     clustering,

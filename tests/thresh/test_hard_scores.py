@@ -156,9 +156,8 @@ def test_predict_needs_a_fit():
 @pytest.mark.parametrize(
     ("cut", "n_flagged"), [(1, 1), (np.float32(0.5), 5), (None, 0), (np.inf, 0)]
 )
-@pytest.mark.parametrize("hook", ["cut", "_cut"])
-def test_a_subclass_supplies_cut(base, hook, cut, n_flagged):
-    rule = type("Fixed", (base,), {hook: lambda self, scores: cut})()
+def test_a_subclass_supplies_cut(base, cut, n_flagged):
+    rule = type("Fixed", (base,), {"cut": lambda self, scores: cut})()
     assert rule.eval(FIVE).sum() == n_flagged
 
 
@@ -186,6 +185,7 @@ def test_a_faulty_cut_is_refused(cut, message):
 def test_rules_import_no_code_for_curves():
     code = (
         "import sys; from fd_thresh import *; "
-        "print({'fd_core.curves', 'fd_core.detector', 'sklearn.covariance'} & set(sys.modules))"
+        "heavy = {'fd_core.data.curves', 'fd_core.base.detector', 'sklearn.covariance'}; "
+        "print(heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

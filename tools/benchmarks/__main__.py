@@ -3,7 +3,7 @@
 import argparse
 from importlib import import_module
 
-SPEED = ["detectors", "clusterers", "thresholders", "files"]
+SPEED = ["detectors", "clusterers", "thresholders", "files", "logs", "fleets", "warping", "spectra"]
 ON_REQUEST = ["accuracy", "rules", "shapes", "scaling", "large", "sampling"]
 
 parser = argparse.ArgumentParser(prog="tools/bench", description=__doc__)

@@ -15,7 +15,7 @@ from fd_core import Grid
 from fd_core.arrays import FloatArray
 from fd_core.datasets import make_clusters
 from fd_core.preprocessing import BSplineSmoother
-from fd_core.splines import bspline_basis
+from fd_core.stats.splines import bspline_basis
 
 K = 8
 SIZES = [(200, 50), (5_000, 100), (50_000, 200)]

@@ -1,5 +1,5 @@
-from .fuzzy import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
-from .gmm import FunctionalGMM as FunctionalGMM
-from .kmeans import FunctionalKMeans as FunctionalKMeans
-from .selection import ClusterChoice as ClusterChoice
-from .selection import cluster_optim as cluster_optim
+from .kmeans.estimator import FunctionalKMeans as FunctionalKMeans
+from .kmeans.fuzzy import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
+from .mixture.estimator import FunctionalGMM as FunctionalGMM
+from .selection.choice import ClusterChoice as ClusterChoice
+from .selection.choice import cluster_optim as cluster_optim

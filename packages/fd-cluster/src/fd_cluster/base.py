@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 
-from fd_cluster.lloyd import stop_rule
+from fd_cluster.kmeans.lloyd import stop_rule
+from fd_cluster.kmeans.starts import Stop
 from fd_cluster.space import Space, checked_weights, over_rows, squares_to
-from fd_cluster.starts import Stop
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.curves import Curves
-from fd_core.estimator import CurveEstimator
-from fd_core.parameters import check_count, check_number
+from fd_core.base.estimator import CurveEstimator
+from fd_core.data.curves import Curves
+from fd_core.data.parameters import check_count, check_number
 
 
 class CurveClusterer(ClusterMixin, CurveEstimator):

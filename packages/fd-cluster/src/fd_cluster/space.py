@@ -9,10 +9,11 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core._kernels.centres import squared_distances
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.curves import Curves
-from fd_core.moments import PointwiseMoments
+from fd_core.data.curves import Curves
+from fd_core.data.grid import generic_direction
+from fd_core.kernels.centres_kernel import squared_distances
+from fd_core.kernels.moments import PointwiseMoments
 from fd_core.parallel import map_ranges
 
 T = TypeVar("T")
@@ -133,4 +134,4 @@ class Space:
     @property
     def landmark(self) -> FloatArray:
         """A curve in general position: distance from it orders curves, whatever their unit."""
-        return self.mean + self.scales * np.sin(np.arange(1.0, len(self.mean) + 1) ** 2)
+        return self.mean + self.scales * generic_direction(len(self.mean))

@@ -1,5 +1,5 @@
 """Kernels, depths, preprocessing, base classes and the registry of fdkit."""
 
-from fd_core.lazy import exports
+import lazy_loader
 
-__getattr__, __dir__, __all__ = exports(__name__, __file__)
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,9 @@ from functools import partial
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray, Seed
-from fd_core.parameters import check_count, check_number, generator
+from fd_core.data.parameters import check_count, check_number, generator
+
+__all__ = ["make_clusters", "make_outliers"]
 
 
 def _gaussian_process(

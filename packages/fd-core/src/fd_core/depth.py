@@ -10,8 +10,8 @@ from functools import partial
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import as_curves, check_same_columns, column_labels
-from fd_core.ranks import FrozenRanks, RankMean, own_means
+from fd_core.data.curves import as_curves, check_same_columns, column_labels
+from fd_core.kernels.ranks import FrozenRanks, RankMean, own_means
 
 __all__ = [
     "fraiman_muniz_depth",

@@ -6,7 +6,7 @@ from scipy.special import entr, ndtri
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_choice
+from fd_core.data.parameters import check_choice
 from fd_thresh.summaries import histogram, mean_and_deviation, quantiles
 
 
@@ -27,7 +27,7 @@ class CHAU(BaseThresholder):
     def __init__(self, method: str = "effective") -> None:
         self.method = method
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         classic = check_choice("method", self.method, ("effective", "classic")) == "classic"
         size = len(scores) if classic else _effective_size(scores)
         mean, deviation = mean_and_deviation(scores)

@@ -8,8 +8,8 @@ from scipy.special import ndtr
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray, Seed
-from fd_core.parameters import check_count, generator
-from fd_core.scores import MinMax
+from fd_core.data.parameters import check_count, generator
+from fd_core.data.scores import MinMax
 
 _MOST_DRAWS = 1500
 # The smoothed distribution is so smooth that more bins or points move the cut by about 1e-4.
@@ -34,7 +34,7 @@ class DSN(BaseThresholder):
     def __init__(self, random_state: Seed = 1234) -> None:
         self.random_state = random_state
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         if isinstance(self.random_state, Integral):
             seed = check_count("random_state", self.random_state, 0)
         else:

@@ -4,7 +4,7 @@ import numpy as np
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_count, check_number
+from fd_core.data.parameters import check_count, check_number
 from fd_thresh.sequential import removals, student_point, thompson_tau
 
 
@@ -28,7 +28,7 @@ class GESD(BaseThresholder):
         self.max_outliers = max_outliers
         self.alpha = alpha
 
-    def _cut(self, scores: FloatArray) -> float | None:
+    def cut(self, scores: FloatArray) -> float | None:
         n, asked = len(scores), self.max_outliers
         steps = n // 2 if asked == "auto" else check_count("max_outliers, if not 'auto',", asked)
         alpha = check_number("alpha", self.alpha, 0, 1, ends="()")

@@ -4,7 +4,7 @@ import numpy as np
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_choice, check_count
+from fd_core.data.parameters import check_choice, check_count
 from fd_thresh.summaries import histogram, just_above
 
 
@@ -29,7 +29,7 @@ class HIST(BaseThresholder):
         self.method = method
         self.nbins = nbins
 
-    def _cut(self, scores: FloatArray) -> float | None:
+    def cut(self, scores: FloatArray) -> float | None:
         best_bin = _METHODS[check_choice("method", self.method, _METHODS)]
         asked = int(len(scores) ** 0.7) if self.nbins == "auto" else self.nbins
         n_bins = check_count("nbins, if not 'auto',", asked)

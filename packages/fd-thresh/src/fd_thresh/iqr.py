@@ -14,7 +14,7 @@ class IQR(BaseThresholder):
     array([0, 0, 0, 0, 1])
     """
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         ordered = sorted_at(scores, (0.25, 0.75))
         low, high = midpoint_quantile(ordered, 0.25), midpoint_quantile(ordered, 0.75)
         return max(high + 1.5 * (high - low), just_above(high))

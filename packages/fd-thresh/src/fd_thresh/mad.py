@@ -4,8 +4,8 @@ import numpy as np
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_number
-from fd_core.spread import SIGMA_PER_MAD, SIGMA_PER_MEAN_DEVIATION
+from fd_core.data.parameters import check_number
+from fd_core.stats.spread import SIGMA_PER_MAD, SIGMA_PER_MEAN_DEVIATION
 from fd_thresh.summaries import just_above, quantiles
 
 
@@ -27,7 +27,7 @@ class MAD(BaseThresholder):
     def __init__(self, factor: float = 3) -> None:
         self.factor = factor
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         (median,) = quantiles(scores, [0.5])
         distances = scores - median
         (typical,) = quantiles(np.abs(distances, out=distances), [0.5])

@@ -36,7 +36,7 @@ class MOLL(BaseThresholder):
     def __init__(self, random_state: Seed = 1234) -> None:
         self.random_state = random_state
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         n = len(scores)
         total, weights = _cached_weights(n) if n <= _LONGEST_CACHED else _weights(n)
         return max(total - dot(weights, np.sort(scores)), math.ulp(1.0))

@@ -4,7 +4,7 @@ import numpy as np
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_number
+from fd_core.data.parameters import check_number
 from fd_thresh.sequential import removals, student_point, thompson_tau
 
 _STEPS_AT_ONCE = 1 << 14
@@ -27,7 +27,7 @@ class MTT(BaseThresholder):
     def __init__(self, alpha: float = 0.01) -> None:
         self.alpha = alpha
 
-    def _cut(self, scores: FloatArray) -> float | None:
+    def cut(self, scores: FloatArray) -> float | None:
         alpha = check_number("alpha", self.alpha, 0, 0.5, ends="()")
         ordered = np.sort(scores)
         deviates, _ = removals(ordered, len(ordered), both_ends=False)

@@ -18,7 +18,7 @@ class QMCD(BaseThresholder):
     array([0, 0, 0, 0, 0, 1])
     """
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         n, ordered = len(scores), np.sort(scores)
         _, deviation = mean_and_deviation(ordered)
         # The sum of the distances within all pairs, from each score's rank.

@@ -2,7 +2,7 @@
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_number
+from fd_core.data.parameters import check_number
 from fd_thresh.summaries import just_above, quantiles
 
 
@@ -23,6 +23,6 @@ class QUANTILE(BaseThresholder):
     def __init__(self, contamination: float = 0.1) -> None:
         self.contamination = contamination
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         share = check_number("contamination", self.contamination, 0, 0.5, ends="(]")
         return just_above(*quantiles(scores, [1 - share]))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_thresh._peel import peel
+from fd_thresh.peel_kernel import peel
 
 
 def removals(ordered: FloatArray, steps: int, *, both_ends: bool) -> tuple[FloatArray, BoolArray]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.spread import ROUNDING, sorted_quantile
+from fd_core.stats.spread import ROUNDING, sorted_quantile
 
 # Up to this length one sort takes less time than the calls of a selection.
 _SORT_OUTRIGHT = 4096

@@ -35,7 +35,7 @@ class TAIL(BaseThresholder):
     array([0, 0, 0, 0, 0, 0, 0, 0, 1])
     """
 
-    def _cut(self, scores: FloatArray) -> float:
+    def cut(self, scores: FloatArray) -> float:
         mean, deviation = mean_and_deviation(scores)
         ceiling = mean + _SIGMAS * deviation
         lower = np.array(quantiles(scores, _LEVELS))

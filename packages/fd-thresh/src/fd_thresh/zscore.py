@@ -2,8 +2,8 @@
 
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_core.parameters import check_number
-from fd_core.spread import ROUNDING
+from fd_core.data.parameters import check_number
+from fd_core.stats.spread import ROUNDING
 from fd_thresh.summaries import mean_and_deviation
 
 
@@ -23,7 +23,7 @@ class ZSCORE(BaseThresholder):
     def __init__(self, factor: float = 3) -> None:
         self.factor = factor
 
-    def _cut(self, scores: FloatArray) -> float | None:
+    def cut(self, scores: FloatArray) -> float | None:
         mean, deviation = mean_and_deviation(scores)
         limit = mean + check_number("factor", self.factor, 0) * deviation
         flagged = scores[scores >= limit * (1 - ROUNDING)]

@@ -1,71 +1,15 @@
-from fd_cluster import ClusterChoice as ClusterChoice
-from fd_cluster import FunctionalGMM as FunctionalGMM
-from fd_cluster import FunctionalKMeans as FunctionalKMeans
-from fd_cluster import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
-from fd_cluster import cluster_optim as cluster_optim
-from fd_core import Assessment as Assessment
-from fd_core import BaseDetector as BaseDetector
-from fd_core import BaseThresholder as BaseThresholder
-from fd_core import Explanation as Explanation
-from fd_core import Explanations as Explanations
-from fd_core import FrozenRanks as FrozenRanks
-from fd_core import Grid as Grid
-from fd_core import Method as Method
-from fd_core import RankMean as RankMean
-from fd_core import Reference as Reference
-from fd_core import TukeyFence as TukeyFence
-from fd_core import available as available
-from fd_core import create as create
-from fd_core import datasets as datasets
-from fd_core import depth as depth
-from fd_core import hookimpl as hookimpl
-from fd_core import preprocessing as preprocessing
-from fd_core import resolve as resolve
-from fd_core import testing as testing
-from fd_core.datasets import make_clusters as make_clusters
-from fd_core.datasets import make_outliers as make_outliers
-from fd_core.depth import fraiman_muniz_depth as fraiman_muniz_depth
-from fd_core.depth import modified_band_depth as modified_band_depth
-from fd_core.depth import modified_epigraph_index as modified_epigraph_index
-from fd_core.depth import total_variation_depth as total_variation_depth
-from fd_core.preprocessing import FPCA as FPCA
-from fd_core.preprocessing import BSplineSmoother as BSplineSmoother
-from fd_core.preprocessing import CurveImputer as CurveImputer
-from fd_core.preprocessing import Derivative as Derivative
-from fd_core.testing import check_method as check_method
-from fd_outlier import AutoDetector as AutoDetector
-from fd_outlier import BatchResult as BatchResult
-from fd_outlier import BoxplotDetector as BoxplotDetector
-from fd_outlier import DepthDetector as DepthDetector
-from fd_outlier import DepthgramDetector as DepthgramDetector
-from fd_outlier import LRTOutlierDetector as LRTOutlierDetector
-from fd_outlier import MagnitudeShapeDetector as MagnitudeShapeDetector
-from fd_outlier import MSPlotDetector as MSPlotDetector
-from fd_outlier import MUODDetector as MUODDetector
-from fd_outlier import OutliergramDetector as OutliergramDetector
-from fd_outlier import TVDMSSDetector as TVDMSSDetector
-from fd_outlier import depthgram as depthgram
-from fd_outlier import functional_boxplot as functional_boxplot
-from fd_outlier import lrt as lrt
-from fd_outlier import magnitude_shape as magnitude_shape
-from fd_outlier import msplot as msplot
-from fd_outlier import muod as muod
-from fd_outlier import outliergram as outliergram
-from fd_outlier import tvdmss as tvdmss
-from fd_thresh import CHAU as CHAU
-from fd_thresh import DSN as DSN
-from fd_thresh import GESD as GESD
-from fd_thresh import HIST as HIST
-from fd_thresh import IQR as IQR
-from fd_thresh import MAD as MAD
-from fd_thresh import MOLL as MOLL
-from fd_thresh import MTT as MTT
-from fd_thresh import QMCD as QMCD
-from fd_thresh import QUANTILE as QUANTILE
-from fd_thresh import TAIL as TAIL
-from fd_thresh import ZSCORE as ZSCORE
+from fd_cluster import *  # noqa: F403
+from fd_core import *  # noqa: F403
+from fd_core.datasets import *  # noqa: F403
+from fd_core.depth import *  # noqa: F403
+from fd_core.preprocessing import *  # noqa: F403
+from fd_core.testing import *  # noqa: F403
+from fd_outlier import *  # noqa: F403
+from fd_thresh import *  # noqa: F403
 
 from . import plot as plot
-from .reading.options import InputError as InputError
-from .reading.read import read_curves as read_curves
-from .reading.table import CurveTable as CurveTable
+from .io.options import InputError as InputError
+from .io.read import read_curves as read_curves
+from .io.table import CurveTable as CurveTable
+
+__version__: str

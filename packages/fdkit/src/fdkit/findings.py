@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.reading.table import CurveTable, TextArray
+from fdkit.io.table import CurveTable, TextArray
 
 OUTLIER, NORMAL, NOT_JUDGED = "outlier", "normal", "not judged"
 

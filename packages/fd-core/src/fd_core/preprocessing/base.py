@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import Curves
-from fd_core.estimator import CurveEstimator
+from fd_core.base.estimator import CurveEstimator
+from fd_core.data.curves import Curves
 
 BlockMap = Callable[[FloatArray], FloatArray]
 

@@ -10,8 +10,8 @@ from scipy.linalg import eigh
 from scipy.sparse.linalg import ArpackNoConvergence, LinearOperator, eigsh
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import Curves
-from fd_core.moments import PointwiseMoments
+from fd_core.data.curves import Curves
+from fd_core.kernels.moments import PointwiseMoments
 from fd_core.parallel import one_blas_thread
 from fd_core.preprocessing.products import Scatter, scatter_times
 

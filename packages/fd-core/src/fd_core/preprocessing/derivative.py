@@ -4,7 +4,7 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from fd_core.parameters import check_count
+from fd_core.data.parameters import check_count
 from fd_core.preprocessing.smoother import BSplineSmoother
 
 _HIGHEST_ORDER = 4

@@ -10,9 +10,9 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import Curves, as_curves
-from fd_core.estimator import CurveEstimator
-from fd_core.parameters import check_count, check_number
+from fd_core.base.estimator import CurveEstimator
+from fd_core.data.curves import Curves, as_curves
+from fd_core.data.parameters import check_count, check_number
 from fd_core.preprocessing.base import layout_of
 from fd_core.preprocessing.covariance import principal_axes
 from fd_core.preprocessing.products import project

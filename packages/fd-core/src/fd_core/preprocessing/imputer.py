@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.curves import Curves
+from fd_core.data.curves import Curves
 from fd_core.parallel import map_ranges
 from fd_core.preprocessing.base import CurveToCurve, map_curves
 from fd_core.preprocessing.gaps import NOTHING_TO_FILL_FROM, interpolated

@@ -10,10 +10,10 @@ from numpy.polynomial.legendre import leggauss
 from scipy.interpolate import BSpline
 
 from fd_core.arrays import FloatArray
-from fd_core.curves import Curves
-from fd_core.grid import Grid
+from fd_core.data.curves import Curves
+from fd_core.data.grid import Grid
 from fd_core.parallel import map_products
-from fd_core.splines import Banded, bsplines, unit_points
+from fd_core.stats.splines import Banded, bsplines, unit_points
 
 T = TypeVar("T")
 

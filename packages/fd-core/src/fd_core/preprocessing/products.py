@@ -9,8 +9,8 @@ from typing import Self
 
 import numpy as np
 
-from fd_core._kernels.moments import along_axes, subtract
 from fd_core.arrays import FloatArray
+from fd_core.kernels.moments_kernel import along_axes, subtract
 from fd_core.parallel import map_products, map_ranges
 
 _CACHED_VALUES = 1 << 15

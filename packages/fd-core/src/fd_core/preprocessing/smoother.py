@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
+from fd_core.data.parameters import check_count, check_number
 from fd_core.parallel import one_blas_thread
-from fd_core.parameters import check_count, check_number
 from fd_core.preprocessing.base import CurveToCurve, map_curves
 from fd_core.preprocessing.penalised import SplineModes, smooth
 

@@ -9,7 +9,7 @@ from typing import Any
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import check_estimator
 
-from fd_core.parameters import check_choice
+from fd_core.data.parameters import check_choice
 from fd_core.registry import lookup, resolve
 from fd_core.testing import clusterer_rows, curve_rows, detector_rows, score_rows
 from fd_core.testing.table import NotApplicable, Row, Subject, describe
@@ -141,6 +141,7 @@ def _scikit_learns_checks(subject: Subject) -> Iterator[tuple[str, str, str]]:
     # scikit-learn excuses its own IsolationForest and KMeans from these.
     weights = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
     excused = {} if subject.has_our_base else dict.fromkeys(weights, "it may draw rows at random")
+    excused |= getattr(subject.template, "expected_failed_checks", {})
     with warnings.catch_warnings(action="ignore"):
         try:
             results = check_estimator(

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from fd_core.estimator import CurveEstimator
-from fd_core.thresholder import BaseThresholder
+from fd_core.base.estimator import CurveEstimator
+from fd_core.base.thresholder import BaseThresholder
 
 
 class NotApplicable(Exception):

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.spread import SIGMA_PER_MAD
+from fd_core.stats.spread import SIGMA_PER_MAD
 from fd_outlier.auto.screening import all_but_suspects
 from fd_outlier.auto.tail import faded, fence
 

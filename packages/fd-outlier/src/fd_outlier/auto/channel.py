@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fd_core.grid import Grid
-from fd_core.moments import envelope
-from fd_core.spread import ROUNDING, FlatPoints
+from fd_core.data.grid import Grid
+from fd_core.kernels.moments import envelope
+from fd_core.stats.spread import ROUNDING, FlatPoints
 from fd_outlier.auto import naming
 from fd_outlier.auto.calibration import FLOOR_EVIDENCE, Scales, strongest
 from fd_outlier.auto.features import Describer

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray, Seed
-from fd_core.conformal import conformal_p_values, least_curves, ranks_within
-from fd_core.contamination import cut_rule
-from fd_core.curves import Curves, channel_of
-from fd_core.detector import BaseDetector
-from fd_core.grid import Grid
-from fd_core.parameters import check_number, generator
+from fd_core.base.contamination import cut_rule
+from fd_core.base.detector import BaseDetector
+from fd_core.base.reference import Assessment, BlockReference
+from fd_core.data.curves import Curves, channel_of
+from fd_core.data.grid import Grid, generic_direction
+from fd_core.data.parameters import check_number, generator
 from fd_core.preprocessing.products import project
-from fd_core.reference import Assessment, BlockReference
+from fd_core.stats.conformal import conformal_p_values, least_curves, ranks_within
 from fd_outlier.auto.ranges import gathered
 from fd_outlier.auto.reference import AutoReference
 from fd_outlier.auto.tail import fence, tail_share
@@ -119,7 +119,7 @@ class AutoDetector(BaseDetector):
 
 def _order_by_value(block: FloatArray, grid: Grid) -> IntArray:
     """An order of the curves that neither their rows nor their unit has a say in."""
-    ruler = np.sin(np.arange(1.0, block.shape[2] + 1) ** 2) * grid.weights
+    ruler = generic_direction(block.shape[2]) * grid.weights
     channels = (channel_of(block, k) for k in range(block.shape[1]))
     keys = [project(np.zeros(len(ruler)), ruler[None], X)[:, 0] for X in channels]
     return np.lexsort(keys)

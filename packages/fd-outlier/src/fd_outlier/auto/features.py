@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray, Singles
-from fd_core.bends import Bends, repeated_share, scan_repeats
-from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Codes, Columns
+from fd_core.data.grid import Grid
 from fd_core.parallel import map_ranges
-from fd_core.spread import ROUNDING
-from fd_core.texture import Texture
+from fd_core.stats.spread import ROUNDING
+from fd_outlier.auto.bends import Bends, repeated_share, scan_repeats
+from fd_outlier.auto.neighbours import Cells, Codes, Columns
+from fd_outlier.auto.texture import Texture
 
 FINE_CELLS = 256
 OUTLINE_CELLS = 32

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.texture import Texture
 from fd_outlier.auto.features import AMPLITUDE_FLOOR, Features
+from fd_outlier.auto.texture import Texture
 
 
 def breadth(table: NDArray[np.floating[Any]]) -> FloatArray:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fd_core.grid import Grid
-from fd_core.neighbours import Cells, Columns
+from fd_core.data.grid import Grid
 from fd_outlier.auto.calibration import Scales
 from fd_outlier.auto.features import LARGEST, SHAPE_CELLS
 from fd_outlier.auto.mahalanobis import Mahalanobis
+from fd_outlier.auto.neighbours import Cells, Columns
 from fd_outlier.auto.screening import all_but_suspects, robust_z
 from fd_outlier.auto.views import MAX_ANCHORS
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from fd_core.arrays import FloatArray
-from fd_core.neighbours import Columns
+from fd_outlier.auto.neighbours import Columns
 
 
 class Mahalanobis:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.channels import side_by_side
-from fd_core.curves import channel_of
-from fd_core.grid import Grid
-from fd_core.reference import Assessment, BlockReference
+from fd_core.base.channels import side_by_side
+from fd_core.base.reference import Assessment, BlockReference
+from fd_core.data.curves import channel_of
+from fd_core.data.grid import Grid
 from fd_outlier.auto.channel import LEAST_DISTINCT, Channel, Verdict, learn_channel
 from fd_outlier.auto.joint import Joint
 from fd_outlier.auto.naming import KINDS

@@ -5,10 +5,10 @@ from functools import partial
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.neighbours import Cells, CodeBook, Columns, mean_between
 from fd_core.parallel import map_ranges
-from fd_core.spread import SIGMA_PER_MAD
+from fd_core.stats.spread import SIGMA_PER_MAD
 from fd_outlier.auto.features import Features
+from fd_outlier.auto.neighbours import Cells, CodeBook, Columns, mean_between
 
 # A group is a normal pattern from this share on: between 15% of outliers and a quarter of weekends.
 PATTERN_SHARE = 0.195

@@ -5,16 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.bends import BendScan, UsualBends
-from fd_core.neighbours import (
-    CodeBook,
-    Columns,
-    Contrasts,
-    contrasts,
-    mean_of_rows,
-    nearest,
-)
-from fd_core.texture import Texture
+from fd_outlier.auto.bends import BendScan, UsualBends
 from fd_outlier.auto.features import (
     AMPLITUDE_FLOOR,
     OUTLINE_CELLS,
@@ -25,6 +16,15 @@ from fd_outlier.auto.features import (
 )
 from fd_outlier.auto.floors import breadth, floors
 from fd_outlier.auto.mahalanobis import Mahalanobis
+from fd_outlier.auto.neighbours import (
+    CodeBook,
+    Columns,
+    Contrasts,
+    contrasts,
+    mean_of_rows,
+    nearest,
+)
+from fd_outlier.auto.texture import Texture
 
 STATISTICS = (
     *("distance", "texture", "covariance"),

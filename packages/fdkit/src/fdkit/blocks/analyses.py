@@ -7,20 +7,20 @@ from typing import Any
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.curves import as_curves
-from fd_core.detector import MAX_REFERENCE
-from fd_core.estimator import CurveEstimator
-from fdkit.analysis import clustering
-from fdkit.analysis.detection import explained
-from fdkit.analysis.judge import Frozen, Judge
-from fdkit.analysis.preparation import Preparation, prepared
-from fdkit.analysis.recipe import Recipe, rows_of
-from fdkit.analysis.rows import Rows, clustering_rows, detection_rows
+from fd_core.base.detector import MAX_REFERENCE
+from fd_core.base.estimator import CurveEstimator
+from fd_core.data.curves import as_curves
 from fdkit.blocks.running import Runner
-from fdkit.blocks.source import Block, Reader, Source
+from fdkit.io.blocks import Block, Reader, Source
+from fdkit.io.read import blaming, on_grid_of
+from fdkit.io.table import CurveTable
 from fdkit.progress import stage
-from fdkit.reading.read import blaming, on_grid_of
-from fdkit.reading.table import CurveTable
+from fdkit.workflow import clustering
+from fdkit.workflow.adapter import Frozen, Judge
+from fdkit.workflow.detection import explained
+from fdkit.workflow.preparation import Preparation, prepared
+from fdkit.workflow.rows import Rows, clustering_rows, detection_rows
+from fdkit.workflow.spec import Recipe, rows_of
 
 
 def _curves(source: Source, preparation: Preparation, runner: Runner) -> tuple[Any, Any]:

@@ -12,7 +12,7 @@ from dask.system import CPU_COUNT
 from rich.progress import Progress
 
 from fd_core.parallel import inline
-from fdkit.blocks.source import Block
+from fdkit.io.blocks import Block
 
 T = TypeVar("T")
 

@@ -8,6 +8,7 @@ import click
 
 from fdkit.cli.cluster import cluster
 from fdkit.cli.detect import detect
+from fdkit.cli.flags import as_flags
 from fdkit.cli.methods import methods
 from fdkit.cli.terminal import inert
 from fdkit.cli.threshold import threshold
@@ -45,5 +46,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         message = "There is not enough memory for these curves."
     except (ValueError, ImportError) as error:
         message = str(error)
-    click.echo(f"Error: {inert(' '.join(message.splitlines()))}", err=True)
+    click.echo(f"Error: {inert(as_flags(' '.join(message.splitlines()), commands))}", err=True)
     sys.exit(USER_ERROR)

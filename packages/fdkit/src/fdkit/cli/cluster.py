@@ -62,11 +62,11 @@ def cluster(
         lookup(method, "clusterer")  # a misspelt name need not wait for the file
         table, _ = read_inputs(file, scheduler, layout)
 
-        from fdkit.analysis import clustering
-        from fdkit.analysis.preparation import Preparation
-        from fdkit.analysis.recipe import Recipe
-        from fdkit.analysis.rows import clustering_rows
         from fdkit.cli.summary import show
+        from fdkit.workflow import clustering
+        from fdkit.workflow.preparation import Preparation
+        from fdkit.workflow.rows import clustering_rows
+        from fdkit.workflow.spec import Recipe
 
         chosen = options.settings_by_owner(settings, "smooth")
         recipe = Recipe.of(method, "clusterer", chosen[""])

@@ -71,13 +71,13 @@ def detect(
         lookup(method, "detector")  # a misspelt name need not wait for the file
         table, clean = read_inputs(file, scheduler, layout, reference)
 
-        from fdkit.analysis import detection
-        from fdkit.analysis.judge import Judge
-        from fdkit.analysis.preparation import Preparation
-        from fdkit.analysis.recipe import Recipe
-        from fdkit.analysis.rows import detection_rows
         from fdkit.cli.summary import show
         from fdkit.findings import NOT_JUDGED, OUTLIER
+        from fdkit.workflow import detection
+        from fdkit.workflow.adapter import Judge
+        from fdkit.workflow.preparation import Preparation
+        from fdkit.workflow.rows import detection_rows
+        from fdkit.workflow.spec import Recipe
 
         chosen = options.settings_by_owner(settings, "threshold", "smooth")
         recipe = Recipe.of(method, "detector", chosen[""])
@@ -116,7 +116,7 @@ def detect(
 
 
 def _rule(threshold: str | None, settings: dict[str, Any]) -> Any:
-    from fdkit.analysis.recipe import Recipe
+    from fdkit.workflow.spec import Recipe
 
     if threshold and threshold[0].isalpha() and threshold.lower() != "auto":
         return Recipe.of(threshold, "thresholder", settings).make()

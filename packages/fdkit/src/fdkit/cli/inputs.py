@@ -12,7 +12,7 @@ from fdkit.cli.large import is_large
 from fdkit.progress import progress, stage
 
 if TYPE_CHECKING:
-    from fdkit.reading.table import CurveTable
+    from fdkit.io.table import CurveTable
 
 
 def read_inputs(
@@ -21,7 +21,7 @@ def read_inputs(
     """The curves, or None if they must be read in blocks; and the reference, if any."""
     in_blocks = is_large(file, scheduler, layout)
     with progress() as bars, stage(bars, "Reading"), _importing_scikit_learn():
-        from fdkit.reading.read import read_curves
+        from fdkit.io.read import read_curves
 
         clean = None if reference is None else read_curves(reference, **layout)
         return None if in_blocks else read_curves(file, like=clean, **layout), clean
@@ -35,7 +35,7 @@ def _importing_scikit_learn() -> Iterator[None]:
     interval = sys.getswitchinterval()
     gc.disable()  # imports leave no garbage, but set the collector off again and again
     try:
-        import_module("fdkit.reading.read")  # first, so that two threads never race for pandas
+        import_module("fdkit.io.read")  # first, so that two threads never race for pandas
         sys.setswitchinterval(2e-4)  # the reader waits this long after each call without the GIL
         with ThreadPoolExecutor(1) as pool:
             pool.submit(import_module, "sklearn.base")

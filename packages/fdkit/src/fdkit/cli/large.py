@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fdkit.cli.output import Destination, atomically
+from fdkit.io.options import Options
 from fdkit.progress import progress
-from fdkit.reading.options import Options
 
 if TYPE_CHECKING:
-    from fdkit.analysis.rows import Digest, Rows
     from fdkit.blocks.running import Runner
-    from fdkit.blocks.source import Source
+    from fdkit.io.blocks import Source
+    from fdkit.workflow.rows import Digest, Rows
 
 LARGE_BYTES = 10**9
 
@@ -35,7 +35,7 @@ def opened(
     if destination.report or destination.form not in ("table", "parquet"):
         raise ValueError("Data that is read in blocks gives no report, and only -o NAME.parquet.")
     from fdkit.blocks.running import running
-    from fdkit.blocks.source import Source
+    from fdkit.io.blocks import Source
 
     source = Source.open(Path(file), Options(**layout))
     with progress() as bars, running(scheduler, bars) as runner:
@@ -47,7 +47,7 @@ def written(batches: Iterable["Rows"], file: Path | None) -> "Digest":
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    from fdkit.analysis.rows import Digest
+    from fdkit.workflow.rows import Digest
 
     digest, writer = Digest(), None
     with ExitStack() as stack:
@@ -62,7 +62,7 @@ def written(batches: Iterable["Rows"], file: Path | None) -> "Digest":
 
 
 def notes(source: "Source", digest: "Digest") -> list[str]:
-    from fdkit.reading.gaps import filled_note
+    from fdkit.io.layouts.gaps import filled_note
 
     layout = source.reader.layout
     return [

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_args
 
 import click
 
-from fdkit.reading.options import DateStyle, Period
+from fdkit.io.options import DateStyle, Period
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -20,7 +20,7 @@ import click
 from fdkit.cli.terminal import inert, say
 
 if TYPE_CHECKING:
-    from fdkit.analysis.rows import Digest, Rows
+    from fdkit.workflow.rows import Digest, Rows
 
 _BY_SUFFIX = {".csv": "csv", ".txt": "csv", "": "csv", ".json": "json", ".parquet": "parquet"}
 # Where a spreadsheet, whatever its separator, may start a cell that it would run as a formula.
@@ -62,8 +62,8 @@ class Destination:
         self, rows: "Rows", noun: str, how: list[str], remark: str = "", page: str | None = None
     ) -> "Digest":
         """Write the files, then print the data or, for people, the headline and the table."""
-        from fdkit.analysis.rows import Digest
         from fdkit.cli.summary import headline, show
+        from fdkit.workflow.rows import Digest
 
         with ExitStack() as files:
             if self.file:

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from fdkit.analysis.rows import FEW, MOST_OUTLIERS, Digest, oddest_first
 from fdkit.cli.terminal import say, show_table
 from fdkit.findings import NOT_JUDGED, OUTLIER
 from fdkit.wording import counted
+from fdkit.workflow.rows import FEW, MOST_OUTLIERS, Digest, oddest_first
 
 
 def headline(digest: Digest, noun: str, how: Sequence[str], remark: str = "") -> str:

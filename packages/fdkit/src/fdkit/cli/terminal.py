@@ -5,8 +5,11 @@ import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 import click
+
+from fdkit.cli.flags import as_flags
 
 # Control characters, and those that reorder the text round them.
 _ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -65,4 +68,5 @@ def noting() -> Iterator[list[str]]:
             yield notes
     finally:
         for text in notes:
-            say(f"Note: {text}", err=True)
+            commands = cast(click.Group, click.get_current_context().find_root().command)
+            say(f"Note: {as_flags(text, commands)}", err=True)

@@ -8,7 +8,7 @@ import click
 from fdkit.cli import options
 from fdkit.cli.output import Destination
 from fdkit.cli.terminal import noting
-from fdkit.reading.options import Options
+from fdkit.io.options import Options
 
 
 @click.command()
@@ -36,9 +36,9 @@ def threshold(
         import numpy as np
         import pandas as pd
 
-        from fdkit.analysis.recipe import Recipe
         from fdkit.findings import statuses
-        from fdkit.reading.scores import read_scores
+        from fdkit.io.layouts.scores import read_scores
+        from fdkit.workflow.spec import Recipe
 
         recipe = Recipe.of(method, "thresholder", dict(settings))
         scores = read_scores(file, Options(**layout), value)

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.curves import stored
+from fd_core.data.curves import stored
+from fdkit.io.table import CurveTable, TextArray
 from fdkit.plot.axes import Target, label_ticks, panels, title
-from fdkit.reading.table import CurveTable, TextArray
 
 
 @dataclass(frozen=True, eq=False)

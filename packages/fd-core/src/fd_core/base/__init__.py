@@ -1,0 +1,1 @@
+"""What estimators share: base classes, the cut, explanations and channels."""

@@ -1,0 +1,3 @@
+from fd_core.arrays import FloatArray
+
+def largest_magnitude(values: FloatArray) -> float: ...

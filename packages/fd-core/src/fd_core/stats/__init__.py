@@ -1,0 +1,1 @@
+"""Robust scales, splines and conformal calibration."""

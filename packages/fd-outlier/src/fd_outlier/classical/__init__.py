@@ -1,0 +1,1 @@
+"""The published detectors, one a file."""

@@ -1,0 +1,1 @@
+"""From a sheet to curves: wide tables, long tables and logs."""

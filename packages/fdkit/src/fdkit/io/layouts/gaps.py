@@ -1,0 +1,96 @@
+"""Fill short gaps, and set aside the curves with too much missing."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.preprocessing.gaps import interpolated
+from fdkit.io.options import MIN_POINTS, InputError, Options
+from fdkit.io.table import CurveTable, TextArray
+from fdkit.wording import counted
+
+
+class Gaps(NamedTuple):
+    """How many values each curve lacked by channel, the most in a row, and which are now whole."""
+
+    missing: IntArray
+    longest: IntArray
+    judged: BoolArray
+
+
+def fill(values: FloatArray, grid: FloatArray, options: Options) -> Gaps:
+    """Fill short gaps in place."""
+    n_curves, n_points, n_channels = values.shape
+    missing, longest = np.zeros((n_curves, n_channels), np.intp), np.zeros(n_curves, np.intp)
+    if not np.isnan(values.max(initial=0)):
+        return Gaps(missing, longest, np.ones(n_curves, dtype=bool))
+    missing = np.isnan(values).sum(axis=1)
+    judged = missing.max(axis=1) / n_points <= options.max_missing
+    rows = np.flatnonzero(judged & missing.any(axis=1))
+    holed = values[rows].transpose(0, 2, 1)
+    edges = np.flatnonzero(np.diff(np.isnan(holed), prepend=False, append=False))
+    starts, ends = edges[::2], edges[1::2]
+    np.maximum.at(longest, rows[starts // (n_channels * (n_points + 1))], ends - starts)
+    judged &= longest <= options.longest_gap(n_points)
+    if (short := judged[rows]).any():
+        values[rows[short]] = interpolated(grid, holed[short]).transpose(0, 2, 1)
+    return Gaps(missing, longest, judged)
+
+
+def _problems(gaps: Gaps, n_points: int, channels: Sequence[str]) -> TextArray:
+    """Why each curve is not judged. Each distinct reason is worded once."""
+    missing, longest = gaps.missing[~gaps.judged], gaps.longest[~gaps.judged]
+    # With no data at all, the channel is one past the last.
+    channel = np.where(missing.min(axis=1) == n_points, len(channels), missing.argmax(axis=1))
+    sizes = (n_points + 1, n_points + 1, len(channels) + 1)
+    keys = np.ravel_multi_index((longest, missing.max(axis=1), channel), sizes)
+    distinct, which = np.unique(keys, return_inverse=True)
+    reasons = []
+    for run, count, at in zip(*np.unravel_index(distinct, sizes), strict=True):
+        if at == len(channels):
+            reasons.append("no data")
+        elif run:
+            reasons.append(f"a gap of {counted(run, 'value')}")
+        else:
+            where = f" in {channels[at]}" * (len(channels) > 1)
+            reasons.append(f"{count} of {n_points} values missing{where}")
+    problems = np.full(len(gaps.judged), "", dtype=object)
+    problems[~gaps.judged] = np.array(reasons, dtype=object)[which]
+    return problems
+
+
+def filled_note(n_values: int, n_curves: int) -> list[str]:
+    note = f"Filled {counted(n_values, 'missing value')} in {counted(n_curves, 'curve')}."
+    return [note] if n_values else []
+
+
+def completed(
+    values: FloatArray,
+    grid: FloatArray,
+    grid_labels: Sequence[str],
+    options: Options,
+    notes: Sequence[str] = (),
+    **described: Any,
+) -> CurveTable:
+    """The table of `values`, shaped (curves, points, channels) with NaN in the gaps."""
+    _, n_points, n_channels = values.shape
+    if n_points < MIN_POINTS:
+        raise InputError(
+            f"The curves have {counted(n_points, 'point')}, and need at least {MIN_POINTS}."
+        )
+    values = np.require(values, requirements=["C", "W"])
+    gaps = fill(values, grid, options)
+    filled = np.where(gaps.judged, gaps.missing.sum(axis=1), 0)
+    notes = [*notes, *filled_note(int(filled.sum()), int(np.count_nonzero(filled)))]
+    channels = described.get("channels") or [str(number + 1) for number in range(n_channels)]
+    return CurveTable(
+        values=values if n_channels > 1 else values[:, :, 0],
+        grid=grid,
+        grid_labels=np.array(grid_labels, dtype=object),
+        filled=filled,
+        problems=_problems(gaps, n_points, channels),
+        notes=tuple(notes),
+        **described,
+    )

@@ -1,0 +1,124 @@
+"""Cells as numbers, with either decimal mark."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fd_core.arrays import FloatArray
+from fdkit.io.options import InputError
+from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, emptied, joined
+from fdkit.wording import quoted
+
+_SPACES = " \u00a0\u202f'\u2019"
+_OTHER = {".": ",", ",": "."}
+
+
+def _pattern(mark: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}([{_OTHER[mark]}{_SPACES}][0-9]{{3}})+"
+    digits = f"(([0-9]+|{grouped})([{mark}][0-9]*)?|[{mark}][0-9]+)"
+    return f"^[-+−]?{digits}([eE][-+]?[0-9]+)?$"
+
+
+_NUMBER = re.compile(f"{_pattern('.')}|{_pattern(',')}")
+
+
+def is_number(cell: str) -> bool:
+    return _NUMBER.match(cell) is not None
+
+
+def number_share(cells: Sequence[str]) -> float:
+    """Of the cells that are not missing, the share that are numbers; 1 if there are none."""
+    given = [cell for cell in cells if cell.lower() not in MISSING]
+    return sum(map(is_number, given)) / len(given) if given else 1.0
+
+
+def label_number(cell: str, decimal: str = "") -> float:
+    """A heading's number or NaN. Unless `decimal` says which, its last mark is the decimal one."""
+    if not is_number(cell):
+        return np.nan
+    mark = decimal or max(".,", key=cell.rfind)
+    plain = re.sub(f"[{_OTHER[mark]}{_SPACES}]", "", cell).replace(",", ".").replace("−", "-")
+    number = float(plain.replace(".", "") if plain.count(".") > 1 else plain)
+    return number if math.isfinite(number) else np.nan
+
+
+def numbers(
+    sheet: Sheet, columns: Sequence[int], decimal: str | None, missing: Sequence[str] = ()
+) -> FloatArray:
+    """An (n_rows, n_columns) array, with NaN for missing cells and those spelt as in `missing`."""
+    values = np.empty((len(columns), len(sheet)))
+    written = []
+    for at, column in enumerate(columns):
+        cells = sheet.columns[column]
+        if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
+            values[at] = cells.to_numpy(zero_copy_only=False)
+        else:
+            written.append(at)
+    if written:
+        cells = joined([as_text(sheet.columns[columns[at]]) for at in written])
+
+        def describe(index: int) -> str:
+            at, row = divmod(index, len(sheet))
+            return f"{sheet.place(row, columns[written[at]])}: {quoted(cells[index].as_py())}"
+
+        given = emptied(cells, pc.is_in(cells, pa.array(missing))) if missing else cells
+        parsed = _parsed(given, decimal, sheet.separator, describe)
+        parsed = parsed.reshape(len(written), len(sheet))
+        if len(written) == len(columns):
+            values = parsed
+        else:
+            values[written] = parsed
+    if (infinite := np.isinf(values)).any():
+        at, row = divmod(int(infinite.argmax()), len(sheet))
+        raise InputError(f"{sheet.place(row, columns[at])}: the value is infinite.")
+    return values.T
+
+
+def _floats(cells: Column) -> FloatArray:
+    return np.asarray(cells.cast(pa.float64()).to_numpy(), dtype=np.float64)
+
+
+def _first(mask: Column, value: bool) -> int:
+    return int(pc.index(mask, value).as_py())
+
+
+def _parsed(
+    cells: Column, decimal: str | None, separator: str, describe: Callable[[int], str]
+) -> FloatArray:
+    # Where semicolons separate, a point may group thousands, so the cells need a closer look.
+    plain = decimal == "." or (decimal is None and separator != ";")
+    if plain and (values := cast_or_none(cells, pa.float64())) is not None:
+        return _floats(values)
+    cells = emptied(cells, pc.is_in(pc.ascii_lower(cells), pa.array(MISSING)))
+    if plain and (values := cast_or_none(cells, pa.float64())) is not None:
+        return _floats(values)
+    fits = {mark: pc.match_substring_regex(cells, _pattern(mark)) for mark in decimal or ".,"}
+    marks = [mark for mark, fit in fits.items() if _first(fit, False) < 0]
+    if not marks:
+        mark = max(fits, key=lambda mark: pc.sum(fits[mark]).as_py())
+        index = _first(fits[mark], False)
+        mixed = f" with the decimal mark {mark!r}" * is_number(cells[index].as_py())
+        raise InputError(f"{describe(index)} is not a number{mixed}. Correct or empty the cell.")
+    mark = marks[0] if len(marks) == 1 else _likely_mark(cells, separator, describe)
+    if _first(pc.match_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}−]"), True) >= 0:
+        cells = pc.replace_substring_regex(cells, f"[{_OTHER[mark]}{_SPACES}]", "")
+        cells = pc.replace_substring(cells, "−", "-")
+    return _floats(pc.replace_substring(cells, ",", ".") if mark == "," else cells)
+
+
+def _likely_mark(cells: Column, separator: str, describe: Callable[[int], str]) -> str:
+    """Every mark in these cells has three digits after it, as in 1,234."""
+    has_comma, has_point = (pc.match_substring(cells, mark) for mark in ",.")
+    comma, point = _first(has_comma, True), _first(has_point, True)
+    if point < 0 <= comma and separator == ";":
+        return ","
+    if comma < 0 and (point < 0 or separator != ";" or _first(has_point, False) < 0):
+        return "."
+    raise InputError(
+        f"{describe(max(comma, point))} may have a decimal mark or a thousands mark. "
+        "Name the decimal mark: --decimal . or --decimal ,"
+    )
