@@ -1,6 +1,6 @@
 """What `read_curves` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +20,9 @@ class CurveTable:
     ----------
     values : ndarray of shape (n_curves, n_points) or (n_curves, n_points, n_channels)
         Short gaps are filled. A curve that cannot be judged keeps NaN where it has no data.
+    observed : ndarray, shaped as `values`
+        The readings alone: NaN wherever there was none, also in curves that have a problem.
+        It is the same array as `values` if nothing was filled.
     names : ndarray of str
         As typed in the file; ISO dates for a log.
     grid : ndarray of shape (n_points,)
@@ -37,12 +40,31 @@ class CurveTable:
     dates : ndarray of datetime64[D], optional
         For a log, the first day of each curve's period.
     period : {"day", "week"}, optional
+        For a log, the stretch that makes one curve.
     step : int, optional
         For a log, the seconds from one point to the next.
+    series : ndarray of str, optional
+        For a log of several series, the one that each curve belongs to.
+    covariates : ndarray of shape (n_curves, n_points, n_covariates), optional
+        For a log, the columns named by ``covariate=``, with NaN where they have no reading.
+    covariate_names : tuple of str
+        The name of each covariate.
+    sparse : bool
+        Whether the curves of a long file have too few readings for a common grid. `observed`
+        then holds each curve's own readings on a fine grid, nothing is filled, and only a curve
+        without any reading has a problem.
     notes : tuple of str
         Sentences on what was merged, skipped or absent.
     source : str
         The file's name.
+
+    Examples
+    --------
+    >>> from io import StringIO
+    >>> from fdkit import read_curves
+    >>> table = read_curves(StringIO("id,0,1,2,3,4\\na,1,2,,4,5\\n"))
+    >>> table.values.tolist(), table.observed.tolist()
+    ([[1.0, 2.0, 3.0, 4.0, 5.0]], [[1.0, 2.0, nan, 4.0, 5.0]])
     """
 
     values: FloatArray
@@ -58,14 +80,29 @@ class CurveTable:
     step: int | None = None
     notes: tuple[str, ...] = ()
     source: str = ""
+    observed: FloatArray = field(default_factory=lambda: np.empty(0))
+    series: TextArray | None = None
+    covariates: FloatArray | None = None
+    covariate_names: tuple[str, ...] = ()
+    sparse: bool = False
+
+    def __post_init__(self) -> None:
+        if not self.observed.size:
+            object.__setattr__(self, "observed", self.values)
 
     @property
     def judged(self) -> BoolArray:
-        """Which curves are complete: ``table.values[table.judged]`` suits any estimator."""
+        """Which curves have no problem. Unless `sparse`, their `values` hold no NaN."""
         return np.asarray(self.problems == "", dtype=bool)
 
     def rows_by_group(self) -> dict[str, IntArray]:
-        """The complete curves of each group, in order of appearance; one group "" if none."""
+        """Split the curves that have no problem by group.
+
+        Returns
+        -------
+        dict of str to ndarray of int
+            The rows of each group, in order of appearance; one group "" if there are none.
+        """
         rows = np.flatnonzero(self.judged)
         if self.groups is None:
             return {"": rows}

@@ -66,7 +66,7 @@ def filled_note(n_values: int, n_curves: int) -> list[str]:
     return [note] if n_values else []
 
 
-def completed(
+def fill_gaps(
     values: FloatArray,
     grid: FloatArray,
     grid_labels: Sequence[str],
@@ -80,13 +80,17 @@ def completed(
         raise InputError(
             f"The curves have {counted(n_points, 'point')}, and need at least {MIN_POINTS}."
         )
-    values = np.require(values, requirements=["C", "W"])
+    observed = np.require(values, requirements=["C", "W"])
+    values = observed.copy() if np.isnan(observed.max(initial=0)) else observed
     gaps = fill(values, grid, options)
     filled = np.where(gaps.judged, gaps.missing.sum(axis=1), 0)
     notes = [*notes, *filled_note(int(filled.sum()), int(np.count_nonzero(filled)))]
     channels = described.get("channels") or [str(number + 1) for number in range(n_channels)]
+    if n_channels == 1:
+        values, observed = values[:, :, 0], observed[:, :, 0]
     return CurveTable(
-        values=values if n_channels > 1 else values[:, :, 0],
+        values=values,
+        observed=observed if filled.any() else values,
         grid=grid,
         grid_labels=np.array(grid_labels, dtype=object),
         filled=filled,
@@ -94,3 +98,6 @@ def completed(
         notes=tuple(notes),
         **described,
     )
+
+
+completed = fill_gaps

@@ -91,6 +91,7 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
         names=names,
         channels=found.channels,
         groups=groups,
+        series=None if series_names is None else series_names[owners],
         dates=dates,
         period=options.period,
         step=rhythm.step // SECOND,
