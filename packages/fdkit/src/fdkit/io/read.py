@@ -1,9 +1,8 @@
 """The one entry to the readers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +11,15 @@ from fdkit.io.formats.load import Source, load, source_name
 from fdkit.io.layouts.log import read_log
 from fdkit.io.layouts.long import read_long
 from fdkit.io.layouts.wide import read_array, read_wide
-from fdkit.io.options import InputError, Options
+from fdkit.io.options import (
+    ColumnName,
+    ColumnNames,
+    DateStyle,
+    InputError,
+    Options,
+    Period,
+    StampEdge,
+)
 from fdkit.io.parsing.sheet import Sheet
 from fdkit.io.table import CurveTable
 from fdkit.wording import listed, quoted
@@ -21,62 +28,112 @@ from fdkit.wording import listed, quoted
 def read_curves(
     source: Source,
     *,
-    value: str | Sequence[str] = (),
-    missing: str | float | Sequence[str | float] = (),
+    transpose: bool = False,
+    id: ColumnName | None = None,
+    time: ColumnName | None = None,
+    value: ColumnNames = (),
+    channel: ColumnName | None = None,
+    covariate: ColumnNames = (),
+    drop: ColumnNames = (),
+    each_column: bool = False,
+    period: Period | None = None,
+    step: str | None = None,
+    timezone: str | None = None,
+    stamps: StampEdge | None = None,
+    cumulative: bool | None = None,
+    rescale_time: bool = False,
+    group_by: ColumnNames | None = None,
+    max_missing: float = 0.2,
+    max_gap: int | None = None,
+    missing: str | float | Iterable[str | float] = (),
+    header: bool | None = None,
+    names: bool | None = None,
+    skip_rows: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    dates: DateStyle | None = None,
     like: CurveTable | None = None,
-    **options: Any,
 ) -> CurveTable:
-    """Read curves from CSV, TSV, xlsx, Parquet or ``.npy``.
+    """Read curves from files, a data frame or an array.
 
     By default each row is a curve. With `id`, `time` and `value` each row is one reading of a
-    named curve. With `period` the file is a log, which is folded into one curve a day or a week.
-    Every keyword but `like` is also an option of the commands, and errors name it as such.
+    named curve. With `period` the table is a log, which is folded into one curve a day or a week.
+    A column is given by its heading or by its number from 1.
 
     Parameters
     ----------
-    source : path, "-" for standard input, or an open file
-    transpose : bool
+    source : path, list of paths, open file, data frame, Series, array or CurveTable
+        A file is CSV, TSV, xlsx, Parquet or ``.npy``, and may be compressed; ``"-"`` is standard
+        input. Several files, or a folder, are the parts of one table, or hold one curve each.
+        A frame of pandas, polars or Arrow is read as the file that it would be saved as.
+    transpose : bool, default=False
         Each column is a curve.
-    id, time : str
-        The columns of the curves' names and of the times, by name or by number from 1.
-    value : str or list of str
+    id : str or int, optional
+        The column of the curves' names or, in a log, of the series' names.
+    time : str or int, optional
+        The column of the times.
+    value : str, int or a list of them, optional
         The column of values; several are channels.
-    channel : str
+    channel : str or int, optional
         A column that says which channel each row holds, or "none" to average such rows.
-    period : {"day", "week"}
+    covariate : str, int or a list of them, optional
+        Columns of a log, such as the temperature, that help to explain its values.
+    drop : str, int or a list of them, optional
+        Columns to leave out.
+    each_column : bool, default=False
+        Each column of numbers in a log is a series of its own.
+    period : {"day", "week"}, optional
         The stretch of a log that makes one curve.
-    step : str
+    step : str, optional
         A log's step, such as "15min"; readings within a step are averaged.
-    timezone : str
+    timezone : str, optional
         The zone to whose clock a log's UTC stamps and offsets are moved, such as "Europe/Madrid".
-    group_by : str
-        A column or, for a log, "weekend" or "month".
+    stamps : {"start", "end"}, optional
+        Which end of its interval a log's stamp marks. By default the stamps tell.
+    cumulative : bool, optional
+        Whether a log holds a meter's running total, whose differences are then the values.
+        By default the values tell.
+    rescale_time : bool, default=False
+        In a long table, map each curve's own span of time to the range from 0 to 1.
+    group_by : str, int or a list of them, optional
+        Columns that sort the curves into groups or, for a log, "weekend" or "month".
     max_missing : float, default=0.2
         The largest share of a curve that is filled in. A curve that lacks more is not judged.
     max_gap : int, optional
         The most successive values that are filled in. By default half of `max_missing` of a
         curve, or of a day in a log, and at least 2.
-    missing : str, number, or a list of them
+    missing : str, number or a list of them, optional
         What else stands for a missing value, such as -999.
-    like : CurveTable
-        Curves whose grid these must share.
-    header, names : bool
-        Whether the first row, and the first column, hold labels rather than values.
-    skip_rows : int
+    header : bool, optional
+        Whether the first row holds headings. By default the cells tell.
+    names : bool, optional
+        Whether the first column holds names. By default the cells tell.
+    skip_rows : int, optional
         The number of rows above the table.
-    sheet, separator, decimal, encoding : str
-        A workbook's sheet; the marks between cells and before decimals; the text's encoding.
-    dates : {"dmy", "mdy", "ymd", "unix", "unix-ms", "excel"}
+    sheet : str, optional
+        A workbook's sheet. By default the first visible one that holds a table.
+    separator : str, optional
+        The character between cells.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        The text's encoding, such as "cp1251".
+    dates : {"dmy", "mdy", "ymd", "unix", "unix-ms", "excel"}, optional
         How dates are written.
+    like : CurveTable, optional
+        Curves whose grid these must share.
 
     Returns
     -------
     CurveTable
+        The values with their names and grid, and notes on what was left out or filled in.
 
     Raises
     ------
     InputError
-        A `ValueError`, if the file is faulty or can be read in more than one way.
+        A `ValueError`, if the source is faulty or can be read in more than one way.
 
     Examples
     --------
@@ -85,24 +142,15 @@ def read_curves(
     >>> table.names.tolist(), table.values[0].tolist(), table.problems[1]
     (['007', '008'], [1.0, 1.5, 2.0, 2.5, 3.0], '4 of 5 values missing')
     """
-    options |= {
-        name: str(options[name])
-        for name in ("id", "time", "channel", "group_by")
-        if options.get(name)
-    }
-    chosen = Options(value=_several(value), missing=_several(missing), **options)
-    with blaming(source):
-        content = load(source, chosen)
-        if not isinstance(content, Sheet):
-            table = read_array(content, chosen)
-        elif chosen.period:
-            table = read_log(content, chosen, like)
-        elif chosen.is_long:
-            table = read_long(content, chosen, like)
-        else:
-            table = read_wide(content, chosen)
-        table = replace(table, source=source_name(source))
-        if like is not None and chosen.splits_channels and table.channels != like.channels:
+    keywords = {name: given for name, given in locals().items() if name not in ("source", "like")}
+    return read_table(source, Options.of(**keywords), like)
+
+
+def read_table(source: Source, options: Options, like: CurveTable | None = None) -> CurveTable:
+    """`read_curves` with its keywords gathered."""
+    with naming_errors(source):
+        table = source if isinstance(source, CurveTable) else _table(source, options, like)
+        if like is not None and options.splits_channels and table.channels != like.channels:
             raise InputError(
                 f"Its channels are {listed(table.channels)}, but those of {like.source} are "
                 f"{listed(like.channels)}."
@@ -110,12 +158,21 @@ def read_curves(
         return table if like is None else on_grid_of(like, table)
 
 
-def _several(given: object) -> tuple[str, ...]:
-    return tuple(map(str, np.atleast_1d(np.array(given, dtype=object))))
+def _table(source: Source, options: Options, like: CurveTable | None) -> CurveTable:
+    content = load(source, options)
+    if not isinstance(content, Sheet):
+        table = read_array(content, options)
+    elif options.period:
+        table = read_log(content, options, like)
+    elif options.is_long:
+        table = read_long(content, options, like)
+    else:
+        table = read_wide(content, options)
+    return replace(table, source=source_name(source))
 
 
 @contextmanager
-def blaming(source: Source) -> Iterator[None]:
+def naming_errors(source: Source) -> Iterator[None]:
     """Put the file's name before what is wrong with it."""
     try:
         yield
@@ -123,6 +180,9 @@ def blaming(source: Source) -> Iterator[None]:
         raise InputError(f"{source_name(source)}: {error}".strip()) from None
     except (pa.ArrowException, EOFError) as error:
         raise InputError(f"{source_name(source)}: cannot be read ({error}).") from None
+
+
+blaming = naming_errors
 
 
 def on_grid_of(like: CurveTable, table: CurveTable) -> CurveTable:

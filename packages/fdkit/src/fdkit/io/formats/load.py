@@ -5,9 +5,10 @@ import os
 import sys
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from fd_core.arrays import FloatArray
@@ -16,17 +17,31 @@ from fdkit.io.parsing.margins import text_sheet, title_note, title_rows
 from fdkit.io.parsing.sheet import HEAD_ROWS, Sheet
 from fdkit.wording import listed, quoted
 
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | IO[str]
+# A path or several, an open file, a frame, a Series, an array or a `CurveTable`.
+Source: TypeAlias = Any
 
 
 def source_name(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
-        return "standard input" if source == "-" else Path(source).name
-    return Path(str(getattr(source, "name", "the input"))).name
+        return "standard input" if str(source) == "-" else Path(source).name
+    return (
+        Path(str(getattr(source, "name", "the input"))).name
+        if hasattr(source, "read")
+        else "the data"
+    )
 
 
 def load(source: Source, options: Options) -> Sheet | FloatArray:
     """The format is told by the content, so that a pipe can carry any of them."""
+    if isinstance(source, pd.Series):
+        source = source.to_frame(source.name or "value")
+    if isinstance(source, pd.DataFrame):
+        return arrow_sheet(with_range_index(pa.table(source), len(source)))
+    if hasattr(source, "__arrow_c_stream__"):
+        return arrow_sheet(pa.table(source))
+    if not isinstance(source, str | os.PathLike) and not hasattr(source, "read"):
+        check_array_layout(array := np.asarray(source))
+        return array.astype(np.float64)
     data = _content(source)
     if data.startswith(b"\x93NUMPY"):
         return _array(data)
@@ -115,6 +130,8 @@ def arrow_sheet(table: Any) -> Sheet:
         top.append("" if field.name.startswith("__index_level_") else field.name.strip())
         if pa.types.is_dictionary(field.type):
             column = column.cast(field.type.value_type)
+        if column.type in (pa.large_string(), pa.string_view()):
+            column = column.cast(pa.string())
         columns.append(column.cast(pa.int8()) if pa.types.is_boolean(column.type) else column)
     return Sheet(top, columns, np.arange(table.num_rows + 1), header=True)
 

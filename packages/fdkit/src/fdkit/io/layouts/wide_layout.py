@@ -47,7 +47,7 @@ def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     if header is None:
         header = sheet.header or bool(options.id or options.group_by) or _has_header(sheet)
     sheet = sheet.settled(header)
-    group = sheet.find(options.group_by) if options.group_by else None
+    group = sheet.find(options.group_by[0]) if options.group_by else None
     name = sheet.find(options.id) if options.id else 0 if named else None
     free = [at for at in range(len(sheet.top)) if at not in (group, name)]
     points, grid = _points(sheet, free, may_hold_names=name is None and named is None)
