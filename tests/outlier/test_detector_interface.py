@@ -74,6 +74,16 @@ def test_explain_points_at_a_spike_on_a_descending_grid(name):
     found = create(name, argvals=grid).fit(X).explain([curve])[0]
     assert (found.column, found.where, found.observed) == (7, grid[7], 40)
     assert found.typical == pytest.approx(typical)
+    assert (found.first, found.last) == (7, 7)
+    assert found.excess == pytest.approx(40 - typical)
+
+
+@pytest.mark.parametrize("argvals", [None, np.linspace(900, 410, 50)])
+def test_explain_bounds_the_odd_stretch_and_sums_its_excess(argvals):
+    curve = np.median(X, axis=0) - 12 * ((np.arange(50) >= 10) & (np.arange(50) <= 19))
+    found = create("boxplot", argvals=argvals).fit(X).explain([curve])[0]
+    assert found.first == 10 <= found.column <= found.last == 19
+    assert found.excess == pytest.approx(-120)
 
 
 @pytest.mark.parametrize("name", CLASSICAL)

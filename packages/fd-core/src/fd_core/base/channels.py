@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import FloatArray
+from fd_core.base.explanation import Departures
 from fd_core.base.reference import Assessment, BlockReference, Reference
 from fd_core.data.curves import channel_of
 from fd_core.stats.profile import Profile
@@ -56,9 +57,11 @@ class FrozenChannel:
     def _profile(self) -> Profile:
         return Profile.of_sorted(np.sort(self.examples.T))
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        located = self.reference.locate(X) if isinstance(self.reference, Reference) else None
-        return located or self._profile().locate(X)
+    def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+        if isinstance(self.reference, Reference) and (own := self.reference.expected(X)):
+            return own
+        profile = self._profile()
+        return profile.median, profile.spread
 
 
 class ByChannel(BlockReference):
@@ -72,18 +75,17 @@ class ByChannel(BlockReference):
     def assess(self, block: FloatArray) -> Assessment:
         return side_by_side([c.assess(channel_of(block, k)) for k, c in enumerate(self.channels)])
 
-    def locate(
-        self, block: FloatArray, assessment: Assessment
-    ) -> tuple[IntArray, IntArray, FloatArray]:
+    def locate(self, block: FloatArray, assessment: Assessment) -> Departures:
         by_channel = [u for u in assessment.kinds.values() if u.ndim == 2]
         worst = np.zeros(len(block), np.intp)
         if by_channel:
             worst = reduce(np.maximum, by_channel).argmax(axis=1)
-        points, typical = np.empty(len(block), np.intp), np.empty(len(block))
+        X = block[np.arange(len(block)), worst]
+        expected, scale = np.empty_like(X), np.empty_like(X)
         for index in np.unique(worst):
-            rows = np.flatnonzero(worst == index) if by_channel else slice(None)
-            points[rows], typical[rows] = self.channels[index].locate(block[rows, index])
-        return worst, points, typical
+            rows = worst == index
+            expected[rows], scale[rows] = self.channels[index].expected(X[rows])
+        return Departures.from_residuals(worst, X, expected, scale)
 
 
 def side_by_side(channels: Sequence[Assessment]) -> Assessment:

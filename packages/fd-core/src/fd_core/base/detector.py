@@ -17,8 +17,10 @@ from fd_core.base.reference import Assessment, BlockReference, Reference, worst_
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.grid import Grid
 from fd_core.data.parameters import check_count
+from fd_core.parallel import map_ranges
 
 MAX_REFERENCE = 50_000
+_VALUES_EXPLAINED = 1 << 20
 
 
 class BaseDetector(OutlierMixin, CurveEstimator):
@@ -184,7 +186,7 @@ class BaseDetector(OutlierMixin, CurveEstimator):
     def explain(self, X: ArrayLike) -> Explanations:
         """Of each curve: the strongest kind, where it departs most, and the values there."""
         curves = self._new_curves(X)
-        return Explanations.join(curves.map(partial(_explain, self.reference_, self.grid_)))
+        return Explanations.join(curves.map(partial(_explain_block, self.reference_, self.grid_)))
 
 
 def _unfitted(detector: BaseDetector) -> BaseDetector:
@@ -222,17 +224,31 @@ def _checked_score(name: str, assessment: Assessment) -> FloatArray:
     return scores
 
 
+def _explain_block(reference: BlockReference, grid: Grid, block: FloatArray) -> Explanations:
+    """`_explain` in ranges of rows, since it holds several arrays of their size."""
+    cost = 4 * block[0].size
+    step = max(1, _VALUES_EXPLAINED // block[0].size)
+    parts = map_ranges(lambda rows: _explain(reference, grid, block[rows]), len(block), cost, step)
+    return Explanations.join(parts)
+
+
 def _explain(reference: BlockReference, grid: Grid, block: FloatArray) -> Explanations:
     assessment = reference.assess(block)
     by_kind = np.stack([worst_channel(u) for u in assessment.kinds.values()])
     names: NDArray[np.object_] = np.array(list(assessment.kinds), dtype=object)
-    channel, point, typical = reference.locate(block, assessment)
+    found = reference.locate(block, assessment)
+    column, first, last = found.point, found.first, found.last
+    if grid.descending:
+        column, first, last = (len(grid.points) - 1 - at for at in (column, last, first))
     return Explanations(
-        kind=names[by_kind.argmax(axis=0)],
+        kind=names[by_kind.argmax(axis=0)] if found.kind is None else found.kind,
         outlyingness=by_kind.max(axis=0),
-        channel=channel,
-        column=len(grid.points) - 1 - point if grid.descending else point,
-        where=grid.points[point],
-        observed=block[np.arange(len(block)), channel, point],
-        typical=typical,
+        channel=found.channel,
+        column=column,
+        where=grid.points[found.point],
+        observed=block[np.arange(len(block)), found.channel, found.point],
+        typical=found.typical,
+        first=first,
+        last=last,
+        excess=found.excess,
     )

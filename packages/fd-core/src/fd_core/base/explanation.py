@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
-from typing import Self, overload
+from typing import NamedTuple, Self, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,15 @@ class Explanation:
         That column's position on the grid.
     observed, typical : float
         The curve's value there, and the reference's.
+    first, last : int
+        The columns of `X` that bound the odd stretch, inclusive: ``first <= column <= last``.
+    excess : float
+        The sum of observed less typical values over that stretch.
+
+    Examples
+    --------
+    >>> print(Explanation("spike", 2.5, 0, 7, 3.5, 9.0, 1.0, first=7, last=7, excess=8.0))
+    spike: 9 at 3.5, typically 1
     """
 
     kind: str
@@ -37,6 +46,9 @@ class Explanation:
     where: float
     observed: float
     typical: float
+    first: int
+    last: int
+    excess: float
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.observed:g} at {self.where:g}, typically {self.typical:g}"
@@ -44,7 +56,22 @@ class Explanation:
 
 @dataclass(frozen=True, eq=False)
 class Explanations:
-    """An `Explanation` for each curve: index it for one, or read a field as an array of all."""
+    """An `Explanation` for each curve: index it for one, or read a field as an array of all.
+
+    Attributes
+    ----------
+    kind, outlyingness, channel, column, where, observed, typical, first, last, excess : ndarray
+        The fields of `Explanation`, each of shape (n_curves,).
+
+    Examples
+    --------
+    >>> from fd_outlier import BoxplotDetector
+    >>> X = np.random.default_rng(0).normal(size=(50, 20))
+    >>> X[3, 5:9] += 30
+    >>> why = BoxplotDetector().fit(X).explain(X)
+    >>> why[3].first, why[3].last, why.excess.shape
+    (5, 8, (50,))
+    """
 
     kind: NDArray[np.object_]
     outlyingness: FloatArray
@@ -53,9 +80,24 @@ class Explanations:
     where: FloatArray
     observed: FloatArray
     typical: FloatArray
+    first: IntArray
+    last: IntArray
+    excess: FloatArray
 
     @classmethod
     def join(cls, parts: list[Self]) -> Self:
+        """Concatenate the explanations of consecutive blocks of curves.
+
+        Parameters
+        ----------
+        parts : list of Explanations
+            One for each block.
+
+        Returns
+        -------
+        Explanations
+            Those of all curves.
+        """
         return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
     def __len__(self) -> int:
@@ -73,3 +115,41 @@ class Explanations:
 
     def __iter__(self) -> Iterator[Explanation]:
         return (self[row] for row in range(len(self)))
+
+
+class Departures(NamedTuple):
+    """Where curves depart from what was expected, in points of the ascending grid.
+
+    `kind` is None where the assessment's strongest kind is the name to give.
+    """
+
+    channel: IntArray
+    point: IntArray
+    first: IntArray
+    last: IntArray
+    typical: FloatArray
+    excess: FloatArray
+    kind: NDArray[np.object_] | None = None
+
+    @classmethod
+    def from_residuals(
+        cls, channel: IntArray, X: FloatArray, expected: FloatArray, scale: FloatArray
+    ) -> Self:
+        """The largest standardised residual of each row, and the stretch round it.
+
+        The stretch is the run over which the residual exceeds half of that peak by the most in
+        sum: its width at half maximum, which noise does not cut short.
+        """
+        rows, columns = np.arange(len(X)), np.arange(X.shape[1] + 1)
+        residual = X - expected
+        z = residual / scale
+        point = np.abs(z).argmax(axis=1)
+        peak = z[rows, point, None]
+        sums = np.zeros((len(X), len(columns)))
+        np.cumsum(z * np.sign(peak) - np.abs(peak) / 2, axis=1, out=sums[:, 1:])
+        before = columns <= point[:, None]
+        first = np.where(before, sums, np.inf).argmin(axis=1)
+        last = np.where(before, -np.inf, sums).argmax(axis=1) - 1
+        inside = (columns[:-1] >= first[:, None]) & (columns[:-1] <= last[:, None])
+        typical = np.broadcast_to(expected, X.shape)[rows, point]
+        return cls(channel, point, first, last, typical, residual.sum(axis=1, where=inside))

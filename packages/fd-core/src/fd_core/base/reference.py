@@ -9,6 +9,7 @@ from typing import Self
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
+from fd_core.base.explanation import Departures
 
 
 @dataclass(frozen=True)
@@ -83,10 +84,10 @@ class Reference(ABC):
     def assess(self, X: FloatArray) -> Assessment:
         """Judge each row of `X` on its own."""
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray] | None:
-        """The point at which each curve departs most, and the typical value there.
+    def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray] | None:
+        """The typical curves and the positive spread round them; both broadcast against `X`.
 
-        None leaves this to the detector, which compares with the pointwise median.
+        None leaves this to the detector, which uses the pointwise median and quartiles.
         """
         return None
 
@@ -104,7 +105,5 @@ class BlockReference(ABC):
         """Judge each curve on its own."""
 
     @abstractmethod
-    def locate(
-        self, block: FloatArray, assessment: Assessment
-    ) -> tuple[IntArray, IntArray, FloatArray]:
-        """The channel and the point at which each curve departs most, and the typical value."""
+    def locate(self, block: FloatArray, assessment: Assessment) -> Departures:
+        """Where each curve departs most from what was expected."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.base.channels import side_by_side
+from fd_core.base.explanation import Departures
 from fd_core.base.reference import Assessment, BlockReference
 from fd_core.data.curves import channel_of
 from fd_core.data.grid import Grid
@@ -84,9 +85,7 @@ class AutoReference(BlockReference):
             {**apart.kinds, **together.kinds}, {**apart.statistics, **together.statistics}
         )
 
-    def locate(
-        self, block: FloatArray, assessment: Assessment
-    ) -> tuple[IntArray, IntArray, FloatArray]:
+    def locate(self, block: FloatArray, assessment: Assessment) -> Departures:
         apart = np.max([assessment.kinds[kind] for kind in KINDS], axis=0).reshape(len(block), -1)
         worst = apart.argmax(axis=1)
         if self._joint:
@@ -102,4 +101,5 @@ class AutoReference(BlockReference):
                     points[rows], typical[rows] = self._channels[index].locate(block[rows, index])
 
         over_curves(locate_range, block)
-        return channels, points, typical
+        excess = block[np.arange(len(block)), channels, points] - typical
+        return Departures(channels, points, points, points, typical, excess)
