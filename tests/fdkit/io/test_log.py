@@ -87,7 +87,7 @@ def test_jitter_of_seconds_crosses_midnight(read):
 
 def test_day_and_month_are_never_guessed(read):
     text = LOG[:"2024-01-12"].to_csv(date_format="%d/%m/%Y %H:%M")
-    with pytest.raises(InputError, match=r"2024-01-08 \(--dates dmy\) or 2024-08-01 \(--dates mdy"):
+    with pytest.raises(InputError, match=r'01-08 \(`dates="dmy"`\) or 2024-08-01 \(`dates="mdy'):
         read(text, period="day")
     assert_array_equal(read(text, period="day", dates="dmy"), DAYS[:5])
     with pytest.raises(InputError, match=r"Row 122.*'13/01/2024 00:00' is not a date in mdy"):
@@ -101,7 +101,7 @@ def test_day_and_month_are_never_guessed(read):
 def test_dates_as_numbers(read, style, origin, unit):
     counts = np.round((STAMPS - pd.Timestamp(origin)) / pd.Timedelta(unit), 6)
     text = LOG.set_axis(counts).to_csv()
-    with pytest.raises(InputError, match="--dates unix, unix-ms or excel"):
+    with pytest.raises(InputError, match="`dates` to unix, unix-ms or excel"):
         read(text, period="day")
     assert_clean(read(text, period="day", dates=style))
 
@@ -197,13 +197,13 @@ def test_one_short_day_takes_the_grid_of_its_reference(read):
 
 def test_series_and_channels(read):
     both = pd.concat([LOG.to_frame().assign(meter=m, kW=LOG + i) for i, m in enumerate("ab")])
-    with pytest.raises(InputError, match="--id"):
+    with pytest.raises(InputError, match='`id="meter"`'):
         read(both.to_csv(), period="day")
     table = read(both.to_csv(), period="day", id="meter", group_by="meter")
     assert_array_equal(table, np.r_[DAYS, DAYS + 1])
     assert (table.names[28], table.groups[28]) == ("b 2024-01-08", "b")
     two = LOG.to_frame().assign(volts=-LOG).to_csv()
-    with pytest.raises(InputError, match="--value, once for each: 'kW', 'volts'"):
+    with pytest.raises(InputError, match="`value`, once for each channel: 'kW', 'volts'"):
         read(two, period="day")
     assert_array_equal(read(two, period="day", value=["kW", "volts"]), np.dstack([DAYS, -DAYS]))
 
@@ -223,7 +223,7 @@ def test_calendar_groups(read):
         ("2204-01-01 00:00:00,1", "Row 674.*180 years"),
         ("2024-02-30 00:00:00,1", "Row 674.*is not a date"),
         ("2024-02-05 27:00:00,1", "Row 674.*no valid clock time"),
-        (",1", "Row 674, column 'timestamp': the cell is empty"),
+        (",1\n" * 99, "Row 674, column 'timestamp': the stamp is missing, in 99 rows"),
     ],
 )
 def test_faults_are_named(read, row, message):
@@ -233,5 +233,5 @@ def test_faults_are_named(read, row, message):
 
 def test_a_grid_past_the_limit(read):
     log = pd.Series(1, pd.date_range("2024-01-01", periods=99, freq="s"), name="kW")
-    with pytest.raises(InputError, match=r"604,800 points.*--step"):
+    with pytest.raises(InputError, match=r"604,800 points.*`step`"):
         read(log.to_csv(), period="week")

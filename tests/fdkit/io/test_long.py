@@ -112,7 +112,7 @@ def tidy(variables=("wind", "rain"), log=False):
 @pytest.mark.parametrize("log", [False, True])
 def test_stacked_variables_are_a_doubt_that_channel_settles(log):
     options = {"period": "day"} if log else {"id": "day", "time": "hour", "value": "x"}
-    with pytest.raises(ValueError, match="--channel none"):
+    with pytest.raises(ValueError, match='`channel="none"`'):
         read_curves(tidy(log=log), **options)
     rain = np.arange(24) + np.arange(13, 16)[:, None]
     table = read_curves(tidy(log=log), channel="what", **options)

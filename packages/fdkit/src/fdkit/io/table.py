@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.io.options import Period
+from fdkit.io.options import Period, StampEdge
 
 TextArray: TypeAlias = NDArray[np.object_]
 
@@ -49,6 +49,10 @@ class CurveTable:
         For a log, the columns named by ``covariate=``, with NaN where they have no reading.
     covariate_names : tuple of str
         The name of each covariate.
+    stamps : {"start", "end"}, optional
+        For a log, the end of its interval that a stamp was taken to mark.
+    cumulative : tuple of bool
+        For a log, whether each channel was a running total. `values` holds the use per step.
     sparse : bool
         Whether the curves of a long file have too few readings for a common grid. `observed`
         then holds each curve's own readings on a fine grid, nothing is filled, and only a curve
@@ -84,6 +88,8 @@ class CurveTable:
     series: TextArray | None = None
     covariates: FloatArray | None = None
     covariate_names: tuple[str, ...] = ()
+    stamps: StampEdge | None = None
+    cumulative: tuple[bool, ...] = ()
     sparse: bool = False
 
     def __post_init__(self) -> None:

@@ -1,6 +1,7 @@
 """Fill short gaps, and set aside the curves with too much missing."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,24 +41,23 @@ def fill(values: FloatArray, grid: FloatArray, options: Options) -> Gaps:
 
 
 def _problems(gaps: Gaps, n_points: int, channels: Sequence[str]) -> TextArray:
-    """Why each curve is not judged. Each distinct reason is worded once."""
-    missing, longest = gaps.missing[~gaps.judged], gaps.longest[~gaps.judged]
-    # With no data at all, the channel is one past the last.
-    channel = np.where(missing.min(axis=1) == n_points, len(channels), missing.argmax(axis=1))
-    sizes = (n_points + 1, n_points + 1, len(channels) + 1)
-    keys = np.ravel_multi_index((longest, missing.max(axis=1), channel), sizes)
-    distinct, which = np.unique(keys, return_inverse=True)
-    reasons = []
-    for run, count, at in zip(*np.unravel_index(distinct, sizes), strict=True):
-        if at == len(channels):
-            reasons.append("no data")
-        elif run:
-            reasons.append(f"a gap of {counted(run, 'value')}")
-        else:
-            where = f" in {channels[at]}" * (len(channels) > 1)
-            reasons.append(f"{count} of {n_points} values missing{where}")
-    problems = np.full(len(gaps.judged), "", dtype=object)
-    problems[~gaps.judged] = np.array(reasons, dtype=object)[which]
+    """Why each curve is not judged."""
+
+    @cache
+    def reason(run: int, *missing: int) -> str:
+        if min(missing) == n_points:
+            return "no data"
+        if run:
+            return f"a gap of {counted(run, 'value')}"
+        where = f" in {channels[missing.index(max(missing))]}" * (len(channels) > 1)
+        return f"{max(missing)} of {n_points} values missing{where}"
+
+    problems = np.empty(len(gaps.judged), dtype=object)
+    problems[:] = ""
+    if len(rows := np.flatnonzero(~gaps.judged)):
+        problems[rows] = list(
+            map(reason, gaps.longest[rows].tolist(), *gaps.missing[rows].T.tolist())
+        )
     return problems
 
 
@@ -72,9 +72,13 @@ def fill_gaps(
     grid_labels: Sequence[str],
     options: Options,
     notes: Sequence[str] = (),
-    **described: Any,
+    bridged: BoolArray | None = None,
+    **fields: Any,
 ) -> CurveTable:
-    """The table of `values`, shaped (curves, points, channels) with NaN in the gaps."""
+    """The table of `values`, shaped (curves, points, channels) with NaN in the gaps.
+
+    `bridged` marks values that the caller has filled already. `fields` are the table's others.
+    """
     _, n_points, n_channels = values.shape
     if n_points < MIN_POINTS:
         raise InputError(
@@ -83,9 +87,13 @@ def fill_gaps(
     observed = np.require(values, requirements=["C", "W"])
     values = observed.copy() if np.isnan(observed.max(initial=0)) else observed
     gaps = fill(values, grid, options)
-    filled = np.where(gaps.judged, gaps.missing.sum(axis=1), 0)
+    filled = gaps.missing.sum(axis=1) * gaps.judged
+    if bridged is not None:
+        observed = np.where(bridged, np.nan, observed)
+        values[~gaps.judged] = observed[~gaps.judged]
+        filled += bridged.sum(axis=(1, 2)) * gaps.judged
     notes = [*notes, *filled_note(int(filled.sum()), int(np.count_nonzero(filled)))]
-    channels = described.get("channels") or [str(number + 1) for number in range(n_channels)]
+    channels = fields.get("channels") or [str(number + 1) for number in range(n_channels)]
     if n_channels == 1:
         values, observed = values[:, :, 0], observed[:, :, 0]
     return CurveTable(
@@ -96,7 +104,7 @@ def fill_gaps(
         filled=filled,
         problems=_problems(gaps, n_points, channels),
         notes=tuple(notes),
-        **described,
+        **fields,
     )
 
 

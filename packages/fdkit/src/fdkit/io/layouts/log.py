@@ -1,212 +1,343 @@
 """A timestamped log, folded into one curve a day or a week by the local clock."""
 
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.io.layouts.gaps import completed
-from fdkit.io.layouts.keys import coded, group_of_curves, with_keys
-from fdkit.io.layouts.merging import Readings, merged
-from fdkit.io.layouts.sampling import Rhythm, parse_step, rhythm_of
-from fdkit.io.options import MAX_SILENT_YEARS, InputError, Options, check_size
-from fdkit.io.parsing.codes import measured
-from fdkit.io.parsing.numbers import is_number, number_share
+from fdkit.io.layouts.gaps import fill_gaps
+from fdkit.io.layouts.keys import group_of_curves, join_groups
+from fdkit.io.layouts.merging import average_sorted, merged_note
+from fdkit.io.layouts.registers import is_register, use_per_step
+from fdkit.io.layouts.sampling import Grid, format_step, parse_step
+from fdkit.io.layouts.series import Series, row_indices, split_series
+from fdkit.io.options import MIN_POINTS, InputError, Options, check_size
+from fdkit.io.parsing.codes import without_codes
 from fdkit.io.parsing.sheet import Sheet
-from fdkit.io.parsing.stamps import (
-    DAY,
-    HOUR,
-    SECOND,
-    Stamps,
-    clock_labels,
-    is_clock,
-    is_date,
-    stamps,
-)
+from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps, clock_labels
 from fdkit.io.table import CurveTable, TextArray
 from fdkit.wording import counted, listed, quoted
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _THURSDAY = 3  # 1 January 1970
+# Absent periods may take this many values before a stray stamp is suspected.
+_MOST_ABSENT_VALUES = 10_000_000
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Days, or weeks from Monday, on a grid. Period 0 holds 1 January 1970."""
+
+    grid: Grid
+    days: int
+
+    @property
+    def n_points(self) -> int:
+        return self.days * DAY // self.grid.step
+
+    @property
+    def origin(self) -> int:
+        """The slot at which period 0 starts."""
+        return -_THURSDAY * DAY // self.grid.step if self.days == 7 else 0
+
+
+class Placed(NamedTuple):
+    """A series on the grid: by channel, the cells that have a reading and their values.
+
+    A cell counts the points from the start of the series' `first` period.
+    """
+
+    series: Series
+    first: int
+    n_periods: int
+    cells: list[IntArray]
+    values: list[FloatArray]
+    ends: bool
+    registers: list[bool]
+    n_merged: int
+    notes: list[str]
+
+    def cells_of(self, times: Stamps, periods: Periods) -> IntArray:
+        """The cells of other readings in the same rows."""
+        slots = self.series.channels[0].sampling.slots(times, periods.grid, self.ends)
+        return slots - (periods.origin + self.first * periods.n_points)
 
 
 def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTable:
-    header = options.header if options.header is not None else sheet.header
-    if header is None:
-        header = not any(map(is_date, sheet.top)) and not all(map(is_number, sheet.top))
-    sheet = sheet.settled(header)
-    source = sheet.find(options.id) if options.id else None
-    by_calendar = _by_calendar(sheet, options.group_by)
-    group = sheet.find(options.group_by) if options.group_by and not by_calendar else None
-    variable = sheet.find(str(options.channel)) if options.splits_channels else None
-    time, clock, channels = _columns(sheet, options, taken=(source, group, variable))
-    sheet = with_keys(sheet, [time] if source is None else [time, source], channels)
-    times = stamps(sheet, time, options, clock)
-    values = measured(sheet, channels, options)
-    series, series_names = (None, None) if source is None else coded(sheet, source)
+    """Read all series of a log into one table, on one grid."""
+    series = [read() for _, read in split_series(sheet, options)]
+    if not series:
+        raise InputError("There are no readings.")
+    return fold(series, options, like)
 
-    rhythm = _rhythm(sheet, time, times, series, values, options, like)
+
+def fold(series: Sequence[Series], options: Options, like: CurveTable | None) -> CurveTable:
+    """Cut each series into periods, from that of its first stamp to that of its last."""
     days = 7 if options.period == "week" else 1
-    n_points = days * DAY // rhythm.step
-    to_monday = _THURSDAY if days == 7 else 0
-    period, point = np.divmod(rhythm.slots(times) + to_monday * DAY // rhythm.step, n_points)
-    curve, owners, periods = _curves(period, series)
-    check_size(len(periods), n_points, len(channels), "Pass a longer --step, such as 15min.")
-    readings = Readings(sheet, [source, time, clock], channels, times, values)
-    found = merged(readings, curve * n_points + point, len(periods) * n_points, options)
-    curves = found.means.reshape(len(periods), n_points, -1)
-    dates = (periods * days - to_monday).astype("M8[D]")
-    names = np.datetime_as_string(dates).astype(object)
-    if series_names is not None:
-        names = series_names[owners] + " " + names
+    periods = Periods(_grid(series, options, like, days), days)
+    check_size(1, periods.n_points, advice="Pass a longer `step`, such as 15min.")
+    placed = [_place(one, periods, options, like) for one in series]
+    channels = tuple(channel.name for channel in series[0].channels)
+    if options.splits_channels:
+        channels = tuple(sorted({channel.name for one in series for channel in one.channels}))
+    elif options.each_column and len(series) > 1:
+        channels = ("value",)
+    starts = np.cumsum([0, *(one.n_periods for one in placed)]).tolist()
+    check_size(starts[-1], MIN_POINTS)
 
-    offsets = np.arange(n_points) * rhythm.step + rhythm.phase
-    seen = np.asarray(~np.isnan(curves).all(axis=2))
-    present = seen.any(axis=1)
-    # One night on which a logger ran must not make all the other days incomplete.
-    usual = 10 * seen.sum(axis=0) >= max(1, present.sum())
-    kept = usual if like is None else np.isin(offsets / HOUR, like.grid)
-    notes = [*sheet.notes, *found.notes]
-    if not present.all():
-        count = counted(int(np.sum(~present)), str(options.period))
+    cells: list[list[IntArray]] = [[] for _ in channels]
+    values: list[list[FloatArray]] = [[] for _ in channels]
+    registers = [False] * len(channels)
+    for one, start in zip(placed, starts, strict=False):
+        for at, channel in enumerate(one.series.channels):
+            column = channels.index(channel.name) if options.splits_channels else at
+            cells[column].append(
+                one.cells[at] + start * periods.n_points if start else one.cells[at]
+            )
+            values[column].append(one.values[at])
+            registers[column] |= one.registers[at]
+    stacked = list(map(_joined, cells))
+    seen = stacked[0] if len(channels) == 1 else _distinct(stacked)
+    by_period = np.searchsorted(seen, np.arange(starts[-1] + 1) * periods.n_points)
+    present = np.diff(by_period) > 0
+    if not present.any() and like is None:
+        raise InputError("There are no readings.")
+    n_absent = len(present) - np.count_nonzero(present)
+    if n_absent > 10 * present.sum() and n_absent * periods.n_points > _MOST_ABSENT_VALUES:
+        raise max(placed, key=lambda one: one.n_periods).series.stray_stamp()
+    kept = _kept_points(seen, int(present.sum()), periods, like)
+    n_kept = np.count_nonzero(kept)
+    if n_kept < MIN_POINTS and days == 1 and not options.step:
+        raise InputError(
+            f"The log has {counted(int(n_kept), 'reading')} a day, and a curve needs at least "
+            f'{MIN_POINTS}. Pass `period="week"`.'
+        )
+    check_size(starts[-1], int(n_kept), len(channels), "Pass a longer `step`, such as 15min.")
+    curves = _scatter(stacked, list(map(_joined, values)), starts[-1], kept)
+
+    dates, names, owners = _names(placed, days)
+    log = series[0].log
+    notes = [note for one in placed for note in (*one.series.log.sheet.notes, *one.notes)]
+    notes = [*dict.fromkeys(notes), *merged_note(sum(one.n_merged for one in placed))]
+    if n_absent:
+        count = counted(int(n_absent), str(options.period))
         notes.append(f"No readings for {count}: {listed(names[~present], 3)}.")
-    if not kept.all():
-        notes.append(_left_out_note(~kept, seen, names, "log" if like is None else "reference"))
-        curves, offsets = curves[:, kept], offsets[kept]
-    groups = None
-    if group is not None:
-        groups = group_of_curves(sheet, group, curve, names)
-    elif by_calendar:
-        groups = _calendar_groups(dates, str(options.group_by).lower(), options)
-    labels = clock_labels(offsets % DAY)
-    if days == 7:
-        labels = [f"{_WEEKDAYS[d]} {at}" for d, at in zip(offsets // DAY, labels, strict=True)]
-    return completed(
+    if n_kept < len(kept):
+        period, point = np.divmod(seen, periods.n_points)
+        notes.append(_left_out_note(kept, names[np.unique(period[~kept[point]])], like))
+    offsets = np.flatnonzero(kept) * periods.grid.step + periods.grid.phase
+    groups = covariates = None
+    if log.columns.groups:
+        groups = join_groups(
+            [_groups(by, placed, periods, dates, names) for by in log.columns.groups]
+        )
+    if log.covariates:
+        covariates = np.concatenate([_covariates(one, periods, kept, options) for one in placed])
+    return fill_gaps(
         curves,
         offsets / HOUR,
-        labels,
+        _labels(offsets.tobytes(), periods),
         options,
         notes,
         names=names,
-        channels=found.channels,
+        channels=channels,
         groups=groups,
-        series=None if series_names is None else series_names[owners],
         dates=dates,
         period=options.period,
-        step=rhythm.step // SECOND,
+        step=periods.grid.step // SECOND,
+        series=owners,
+        covariates=covariates,
+        covariate_names=tuple(log.sheet.top[at] for at in log.columns.covariates),
+        stamps="end" if all(one.ends for one in placed) else "start",
+        cumulative=tuple(registers),
     )
 
 
-def _left_out_note(points: BoolArray, seen: BoolArray, names: TextArray, whose: str) -> str:
-    start = f"Left out {counted(int(points.sum()), 'point')} that the {whose}"
-    if len(having := names[seen[:, points].any(axis=1)]):
+def _grid(series: Sequence[Series], options: Options, like: CurveTable | None, days: int) -> Grid:
+    if like is not None and like.step is not None:
+        return Grid(like.step * SECOND, round(like.grid[0] * HOUR) % (like.step * SECOND))
+    grids = [c.sampling.grid for one in series for c in one.channels if len(c.times) > 1]
+    grids = sorted([grid for grid in grids if grid.step * MIN_POINTS <= days * DAY] or grids)
+    # A step that nine channels in ten fill; the finer ones are averaged.
+    grid = grids[len(grids) * 9 // 10] if grids else Grid(HOUR, 0)
+    step = parse_step(options.step) if options.step else grid.step
+    return grid if step == grid.step else Grid(step, 0)
+
+
+def _place(series: Series, periods: Periods, options: Options, like: CurveTable | None) -> Placed:
+    grid, channels, notes = periods.grid, series.channels, list(series.notes)
+    expected = like.cumulative if like is not None else ()
+    registers = [
+        is_register(channel.times, channel.values, any(expected[at : at + 1]))
+        if options.cumulative is None
+        else options.cumulative
+        for at, channel in enumerate(channels)
+    ]
+    bounds = series.times[[0, -1]]
+    edge = options.stamps or series.log.edge
+    if edge is None and like is not None and like.stamps == "end":
+        edge = "end"
+    ends = edge == "end" if edge else channels[0].sampling.ends_intervals(*bounds.tolist())
+    if ends and not options.stamps and not all(registers):
+        notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
+    slots, values, span, n_merged = [], [], [], 0
+    for (name, times, readings, sampling), register in zip(channels, registers, strict=True):
+        first, last = sampling.slots(bounds, grid, ends and not register).tolist()
+        span += [first, max(first, last - register)]
+        if sampling.changes:
+            steps = " and ".join(map(format_step, sorted(set(sampling.intervals))))
+            notes.append(f"The log has steps of {steps}, and was read at {format_step(grid.step)}.")
+        if register:
+            snapped = np.maximum.accumulate(sampling.snap(times))
+            own, means, restarts = use_per_step(snapped, readings, grid)
+            notes.append(_register_note(name, grid, restarts, options))
+        else:
+            if (
+                sampling.changes
+                and (amounts := sampling.amounts_per_step(times, readings, grid.step)) is not None
+            ):
+                readings = amounts
+                notes.append(
+                    f"The values scale with the step, and are per {format_step(grid.step)}."
+                )
+            own, means = average_sorted(sampling.slots(times, grid, ends), readings)
+            n_merged = max(n_merged, len(times) - len(own))
+        slots.append(own)
+        values.append(means)
+        span += own[:1].tolist() + own[-1:].tolist()
+    first, last = ((slot - periods.origin) // periods.n_points for slot in (min(span), max(span)))
+    for own in slots:
+        own -= periods.origin + first * periods.n_points
+    return Placed(series, first, last - first + 1, slots, values, ends, registers, n_merged, notes)
+
+
+def _register_note(name: str, grid: Grid, restarts: int, options: Options) -> str:
+    note = f"Read {quoted(name)} as a running total, and took its use per {format_step(grid.step)}"
+    note += f", through {counted(restarts, 'reset')} or rollover{'s' * (restarts > 1)}" * bool(
+        restarts
+    )
+    return note + ("." if options.cumulative else "; `cumulative=False` undoes that.")
+
+
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+def _distinct(cells: list[IntArray]) -> IntArray:
+    merged = np.sort(np.concatenate(cells), kind="stable")
+    return merged[np.diff(merged, prepend=-1) > 0]
+
+
+def _kept_points(
+    seen: IntArray, n_present: int, periods: Periods, like: CurveTable | None
+) -> BoolArray:
+    """The points of the grid. One night on which a logger ran must not put a gap in other days."""
+    n_points = periods.n_points
+    if like is not None:
+        offsets = np.arange(n_points) * periods.grid.step + periods.grid.phase
+        return np.isin(offsets / HOUR, like.grid)
+    if 10 * (n_present * n_points - len(seen)) <= 9 * n_present:  # too few are missing to count
+        return np.ones(n_points, dtype=bool)
+    return 10 * np.bincount(seen - seen // n_points * n_points, minlength=n_points) >= n_present
+
+
+def _scatter(
+    cells: list[IntArray], values: list[FloatArray], n_periods: int, kept: BoolArray
+) -> FloatArray:
+    """The (periods, kept points, channels) array, with NaN in the cells without a reading."""
+    n_kept = np.count_nonzero(kept)
+    curves = np.full((n_periods * n_kept, len(cells)), np.nan)
+    for column, where, readings in zip(curves.T, cells, values, strict=True):
+        if n_kept < len(kept):
+            period, point = np.divmod(where, len(kept))
+            where = (period * n_kept + (kept.cumsum() - 1)[point])[kept[point]]
+            readings = readings[kept[point]]
+        unbroken = len(where) and where[-1] - where[0] + 1 == len(where)
+        column[slice(where[0], where[-1] + 1) if unbroken else where] = readings
+    return curves.reshape(n_periods, n_kept, len(cells))
+
+
+def _covariates(placed: Placed, periods: Periods, kept: BoolArray, options: Options) -> FloatArray:
+    series, cells, values = placed.series, [], []
+    everywhere = placed.cells_of(series.times, periods)
+    inside = (everywhere >= 0) & (everywhere < placed.n_periods * len(kept))
+    if not kept.all():  # a daily figure stamped at midnight serves a log of office hours too
+        points = np.flatnonzero(kept)
+        point = everywhere % len(kept)
+        everywhere += points[np.searchsorted(points[:-1], point)] - point
+    for column in series.log.covariates:
+        readings = without_codes(column[series.rows], options)
+        known = inside & ~np.isnan(readings)
+        if not kept.all():
+            period = everywhere // len(kept)
+            known &= kept[point] | ~np.isin(period, period[known & kept[point]])
+        where, means = average_sorted(everywhere[known], readings[known])
+        cells.append(where)
+        values.append(means)
+    return _scatter(cells, values, placed.n_periods, kept)
+
+
+def _names(
+    placed: list[Placed], days: int
+) -> tuple[NDArray[np.datetime64], TextArray, TextArray | None]:
+    """Each curve's date, name and series."""
+    dates, written = zip(*(_dates(one.first, one.n_periods, days) for one in placed), strict=True)
+    if placed[0].series.name is None:
+        return np.concatenate(dates), np.concatenate(written), None
+    owners = np.array([one.series.name for one in placed], dtype=object)
+    names = [f"{owner} " + own for owner, own in zip(owners, written, strict=True)]
+    return np.concatenate(dates), _joined(names), owners.repeat([one.n_periods for one in placed])
+
+
+@lru_cache(maxsize=8)  # the series of a fleet mostly share their dates and labels
+def _dates(first: int, count: int, days: int) -> tuple[NDArray[np.datetime64], TextArray]:
+    dates = (np.arange(first, first + count) * days - _THURSDAY * (days == 7)).astype("M8[D]")
+    return dates, np.datetime_as_string(dates).astype(object)
+
+
+@lru_cache(maxsize=8)
+def _labels(packed_offsets: bytes, periods: Periods) -> list[str]:
+    offsets = np.frombuffer(packed_offsets, np.int64)
+    clocks = clock_labels(offsets % DAY)
+    if periods.days == 1:
+        return clocks
+    weekdays = [_WEEKDAYS[day] for day in offsets // DAY]
+    return weekdays if periods.grid.step == DAY else list(map("{} {}".format, weekdays, clocks))
+
+
+def _left_out_note(kept: BoolArray, having: TextArray, like: CurveTable | None) -> str:
+    whose = "log" if like is None else "reference"
+    start = f"Left out {counted(int(np.sum(~kept)), 'point')} that the {whose}"
+    if len(having):
         return f"{start} seldom or never records, though {listed(having, 3)} had readings there."
     return f"{start} never records."
 
 
-def _by_calendar(sheet: Sheet, group_by: str | None) -> bool:
-    """A column of that name comes first."""
-    word = (group_by or "").lower()
-    return word in ("weekend", "month") and word not in map(str.lower, sheet.top)
-
-
-def _calendar_groups(
-    dates: np.typing.NDArray[np.datetime64], by: str, options: Options
+def _groups(
+    by: int | str,
+    placed: list[Placed],
+    periods: Periods,
+    dates: NDArray[np.datetime64],
+    names: TextArray,
 ) -> TextArray:
+    """Each curve's group, by a column or by the calendar."""
     if by == "month":
-        return np.array([_MONTHS[date.month - 1] for date in dates.tolist()], dtype=object)
-    if options.period == "week":
-        raise InputError("--group-by weekend needs --period day.")
-    return np.where(np.is_busday(dates), "weekday", "weekend").astype(object)
-
-
-def _columns(
-    sheet: Sheet, options: Options, taken: tuple[int | None, ...]
-) -> tuple[int, int | None, list[int]]:
-    """The columns of the dates, of the clock times if those stand apart, and of the values."""
-    channels = [sheet.find(name) for name in options.value]
-    samples = {
-        at: sheet.sample(at) for at in range(len(sheet.top)) if at not in (*taken, *channels)
-    }
-    dated = [at for at, cells in samples.items() if any(map(is_date, cells))]
-    clocks = [at for at, cells in samples.items() if cells and all(map(is_clock, cells))]
-    if options.time and sheet.find(options.time) not in clocks:
-        dated = [sheet.find(options.time)]
-    elif not dated and len(sheet.top) == 2 and samples:
-        dated = [min(samples)]
-    if len(dated) != 1:
-        raise InputError(f"Name the column of dates with --time: one of {listed(sheet.top, 12)}.")
-    time = dated[0]
-    clock = None  # dates that all stand at midnight may have their clock times in another column
-    if clocks and not any(re.search(r"[1-9]0?:|:0?[1-9]", cell) for cell in sheet.sample(time)):
-        clock = sheet.find(options.time) if options.time and len(clocks) > 1 else clocks[0]
-        clock = clock if clock in clocks else clocks[0]
-    if not channels:
-        rest = [at for at, cells in samples.items() if cells and at not in (time, clock)]
-        channels = [at for at in rest if number_share(samples[at]) >= 0.5] or rest
-        channels = [at for at in channels if sheet.top[at]] or channels  # not pandas's index
-        if len(channels) != 1:
-            choices = listed([sheet.top[at] for at in channels], 12) or "there is none"
-            raise InputError(f"Name the column of values with --value, once for each: {choices}.")
-    return time, clock, channels
-
-
-def _rhythm(
-    sheet: Sheet,
-    column: int,
-    times: Stamps,
-    series: IntArray | None,
-    values: FloatArray,
-    options: Options,
-    like: CurveTable | None,
-) -> Rhythm:
-    """The log's beat. Sorting for it also shows stray stamps and series that are mixed."""
-    order: IntArray | slice = slice(None)
-    if series is not None:
-        order = np.lexsort((times, series))
-    elif (times[1:] < times[:-1]).any():
-        order = np.argsort(times)
-    intervals = np.diff(times[order])
-    if series is not None:
-        intervals[np.diff(series[order]) != 0] = -1
-    if len(intervals) and intervals.max() > MAX_SILENT_YEARS * 365.25 * DAY:
-        at = int(intervals.argmax())
-        pair = np.arange(len(times))[order][at : at + 2]
-        members = times if series is None else times[series == series[pair[0]]]
-        row = int(pair[int(np.mean(members <= times[pair[0]]) > 0.5)])
-        raise InputError(
-            f"{sheet.place(row, column)}: {quoted(sheet.columns[column][row].as_py())} is "
-            f"{intervals[at] / DAY / 365.25:.0f} years from the rest of the log, and the limit "
-            f"is {MAX_SILENT_YEARS}. Correct or remove it."
-        )
-    settled = options.step or options.channel
-    if np.count_nonzero(repeats := intervals == 0) > len(times) / 3 and not settled:
-        changes = np.abs(np.diff(values[order, 0])[repeats]) > 0
-        if np.count_nonzero(changes) > len(times) / 3:
-            raise InputError(
-                "Many stamps repeat with different values. If the log holds several series, name "
-                "their column with --id or --channel; to average them, pass --channel none or "
-                "--step. Or is the clock absent?"
-            )
-    if like is None or like.step is None:
-        return rhythm_of(times, intervals, parse_step(options.step) if options.step else None)
-    step = like.step * SECOND
-    phase = round(like.grid[0] * HOUR) % step
-    own = rhythm_of(times, intervals, step)
-    return Rhythm(step, phase, own.slack if phase == own.phase == 0 else step // 2)
-
-
-def _curves(period: Stamps, series: IntArray | None) -> tuple[IntArray, IntArray, IntArray]:
-    """Each row's curve; and each curve's series and period, from a series' first to its last."""
-    if series is None:
-        periods = np.arange(period.min(), period.max() + 1)
-        return period - periods[0], np.zeros_like(periods), periods
-    first, last = np.full(series.max() + 1, period.max()), np.full(series.max() + 1, period.min())
-    np.minimum.at(first, series, period)
-    np.maximum.at(last, series, period)
-    counts = last - first + 1
-    check_size(int(counts.sum()), 3)
-    shift = np.cumsum(counts) - counts - first
-    owners = np.repeat(np.arange(len(counts)), counts)
-    return period + shift[series], owners, np.arange(len(owners)) - shift[owners]
+        return np.array(_MONTHS, dtype=object)[dates.astype("M8[M]").astype(int) % 12]
+    if isinstance(by, str):
+        if periods.days == 7:
+            raise InputError('`group_by="weekend"` needs `period="day"`.')
+        return np.where(np.is_busday(dates), "weekday", "weekend").astype(object)
+    groups, start = [], 0
+    for one in placed:
+        series, own = one.series, names[start : start + one.n_periods]
+        curve = one.cells_of(series.times, periods) // periods.n_points
+        inside = (curve >= 0) & (curve < one.n_periods)
+        rows, log = row_indices(series.rows)[inside], series.log
+        groups.append(group_of_curves(log.sheet, by, log.groups[by], rows, curve[inside], own))
+        start += one.n_periods
+    return np.concatenate(groups)

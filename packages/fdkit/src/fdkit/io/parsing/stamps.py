@@ -3,20 +3,18 @@
 import re
 import warnings
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from pandas.tseries.api import guess_datetime_format
 
-from fd_core.arrays import FloatArray
-from fdkit.io.options import InputError, Options
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.io.options import InputError, Options, StampEdge
 from fdkit.io.parsing.numbers import number_share, numbers
-from fdkit.io.parsing.sheet import Column, Sheet, as_text, cast_or_none, texts
+from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, joined, texts
 from fdkit.wording import quoted
 
 Stamps: TypeAlias = NDArray[np.int64]
@@ -24,15 +22,43 @@ Stamps: TypeAlias = NDArray[np.int64]
 SECOND = 10**6
 MINUTE, HOUR, DAY = 60 * SECOND, 3600 * SECOND, 86400 * SECOND
 
+_SPACE = "[ \u00a0\u202f]"
 _CLOCK = (
-    r"(?i)^(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))? ?"
-    r"(?:(?P<half>[ap])\.?m\.?)? ?(?P<utc>z|utc|gmt)?"
-    r"(?:(?P<sign>[-+])(?P<east>\d\d):?(?P<east_minute>\d\d)?|[a-z]{3,4}|[-–] \d\d?:\d\d)?$"
+    r"(?i)^(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    rf"{_SPACE}?(?:(?P<half>[ap])\.?{_SPACE}?m\.?)? ?(?P<utc>z|utc|gmt)?"
+    r"(?:(?P<sign>[-+])(?P<east>\d\d):?(?P<east_minute>\d\d)?|[a-z]{3,4}|[-–] ?\d\d?:\d\d)?$"
 )
-_STAMP = r"(?s)^(?P<date>.*?)(?:,? +|T|_|$)(?P<clock>\d\d?:\d\d.*)?$"
+_STAMP = rf"(?s)^(?P<date>.*?)(?:,?{_SPACE}+|T|_|$)(?P<clock>\d\d?:\d\d.*)?$"
+# A start and an end in one cell; the group is the start.
+_RANGE = r"^(.*?\d:\d\d.*?)(?: [-–] | to |/).*\d:\d\d.*$"
 _DATE = re.compile(r"(\w+,? )?\d{1,4}([-/. ]+)\w{1,9}\2\d{1,4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_COMPACT_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])(T?\d{4}(\d\d)?)?")
+_OFFSET = re.compile(r"(?i)(?:utc|gmt)?([-+])(0?\d|1[0-4])(?::?([0-5]\d))?")
 # The unit and the origin of dates that are written as numbers.
 _COUNTS = {"unix": (SECOND, 0), "unix-ms": (1000, 0), "excel": (DAY, -25569 * DAY)}
+
+
+class StampColumns(NamedTuple):
+    """The column of dates, and those of clock times and of AM or PM if they stand apart.
+
+    `starts` says that the table has other columns for the end of each interval.
+    """
+
+    date: int
+    clock: int | None = None
+    half_day: int | None = None
+    starts: bool = False
+
+    @property
+    def positions(self) -> tuple[int | None, ...]:
+        return self.date, self.clock, self.half_day
+
+
+class ParsedStamps(NamedTuple):
+    """The stamps, and which end of its interval each marks if their spelling tells."""
+
+    times: Stamps
+    edge: StampEdge | None = None
 
 
 def is_clock(cell: str) -> bool:
@@ -41,6 +67,20 @@ def is_clock(cell: str) -> bool:
 
 def is_date(cell: str) -> bool:
     return _DATE.match(cell) is not None and number_share([cell]) == 0
+
+
+def is_compact_date(cell: str) -> bool:
+    """Whether a cell is a date such as 20240131, with or without a clock time."""
+    return _COMPACT_DATE.fullmatch(cell) is not None
+
+
+def lacks_stamp(cells: Column) -> IntArray:
+    """The rows whose cell is empty or a word such as NA."""
+    lacking = cells.is_null() if cells.null_count else None
+    if cells.type == pa.string() and (pc.min(pc.binary_length(cells)).as_py() or 0) <= 4:
+        words = pa.array([*MISSING, "nat", None])
+        lacking = pc.is_in(pc.ascii_lower(cells), words)
+    return np.flatnonzero([] if lacking is None else np.asarray(lacking))
 
 
 def clock_times(cells: Column) -> tuple[FloatArray, FloatArray]:
@@ -61,47 +101,59 @@ def clock_times(cells: Column) -> tuple[FloatArray, FloatArray]:
     return np.rint(hour * HOUR + number("minute") * MINUTE + number("second") * SECOND), east
 
 
-def stamps(sheet: Sheet, column: int, options: Options, clock_column: int | None = None) -> Stamps:
-    """The stamps of a column without empty cells. Clock times may have a column of their own."""
-    cells = sheet.columns[column]
+def parse_stamps(sheet: Sheet, columns: StampColumns, options: Options) -> ParsedStamps:
+    """Read a column of stamps that has no empty cells."""
+    cells = sheet.columns[columns.date]
+    edge: StampEdge | None = "start" if columns.starts else None
 
-    def describe(row: int, at: int = column) -> str:
+    def describe(row: int, at: int = columns.date) -> str:
         return f"{sheet.place(row, at)}: {quoted(sheet.columns[at][row].as_py())}"
 
     if cells.null_count:
         row = pc.index(cells.is_null(), True).as_py()
-        raise InputError(f"{sheet.place(row, column)}: the date is missing.")
+        raise InputError(f"{sheet.place(row, columns.date)}: the date is missing.")
     if options.dates in _COUNTS:
-        return _counted(numbers(sheet, [column], options.decimal)[:, 0], options, describe)
-    if clock_column is not None:
-        dates, _ = _dates_and_clocks(as_text(cells))
-        clocks = as_text(sheet.columns[clock_column]).fill_null("?")
-        return _zoned(*_written(dates, clocks, options, describe, clock_column), options)
-    if pa.types.is_timestamp(cells.type):
+        counts = numbers(sheet, [columns.date], options.decimal)[:, 0]
+        return ParsedStamps(_from_counts(counts, options, describe), edge)
+    whole = columns.clock is None and columns.half_day is None
+    if whole and pa.types.is_timestamp(cells.type):
         if cells.type.tz:
-            return _in_zone(_microseconds(cells), options.timezone or cells.type.tz)
-        return _zoned(_microseconds(cells), None, options)
+            times = _in_zone(_microseconds(cells), options.timezone or cells.type.tz)
+            return ParsedStamps(times, edge)
+        return ParsedStamps(_zoned(_microseconds(cells), None, options), edge)
     cells = as_text(cells)
-    if (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
-        return _zoned(_microseconds(plain), None, options)
-    local, east = _written(*_dates_and_clocks(cells), options, describe, column)
+    if whole and (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
+        return ParsedStamps(_zoned(_microseconds(plain), None, options), edge)
+    if is_compact_date(cells[0].as_py()):
+        cells = pc.replace_substring_regex(cells, r"^(\d{8})T?(\d\d)(\d\d)$", r"\1 \2:\3")
+        cells = pc.replace_substring_regex(cells, r"^(\d{8})T?(..)(..)(\d\d)$", r"\1 \2:\3:\4")
+    if re.match(_RANGE, cells[0].as_py()):
+        cells, edge = pc.replace_substring_regex(cells, _RANGE, r"\1"), "start"
+    dates, clocks = _dates_and_clocks(cells)
+    if columns.clock is not None:
+        clocks = as_text(sheet.columns[columns.clock]).fill_null("?")
+    if columns.half_day is not None:
+        halves = as_text(sheet.columns[columns.half_day]).fill_null("?")
+        clocks = pc.binary_join_element_wise(clocks, halves, " ")
+    clock_column = columns.date if columns.clock is None else columns.clock
+    local, east, spelt = _from_text(dates, clocks, options, describe, clock_column)
     # Summer time moves a clock by an hour. Meters with names of their own may be anywhere.
-    far = np.abs(east - np.fmax.reduce(east)) > HOUR
+    far = np.zeros(0) if east is None else np.abs(east - np.fmax.reduce(east)) > HOUR
     if far.any() and not (options.timezone or options.id):
         raise InputError(
             f"{describe(int(far.argmax()))} is in another time zone than other stamps. Name the "
-            "zone whose days are meant with --timezone."
+            "zone whose days are meant with `timezone`."
         )
-    return _zoned(local, east, options)
+    return ParsedStamps(_zoned(local, east, options), edge or spelt)
 
 
 def _zoned(local: Stamps, east: FloatArray | None, options: Options) -> Stamps:
-    """On the clock of --timezone. `east` is how far each stamp is ahead of UTC, if it says."""
+    """On the clock of `timezone`. `east` is how far each stamp is ahead of UTC, if it says."""
     if not options.timezone:
         return local
     if east is None or not (known := ~np.isnan(east)).any():
         raise InputError(
-            "The stamps have no offset such as Z or +01:00, so --timezone cannot move them. "
+            "The stamps have no offset such as Z or +01:00, so `timezone` cannot move them. "
             "Leave it out if they are local times; end them in Z if they are UTC."
         )
     local[known] = _in_zone(local[known] - east[known].astype(np.int64), options.timezone)
@@ -125,16 +177,22 @@ def _microseconds(cells: Column) -> Stamps:
 
 
 def _in_zone(utc: Stamps, zone: str) -> Stamps:
+    import pandas as pd
+
+    if offset := _OFFSET.fullmatch(zone):
+        ahead = int(offset[2]) * HOUR + int(offset[3] or 0) * MINUTE
+        return utc + (ahead if offset[1] == "+" else -ahead)
     try:
-        if zone[0] not in "+-":
-            ZoneInfo(zone)
+        ZoneInfo(zone)
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise InputError(f"Unknown time zone {quoted(zone)}; write it as Europe/Madrid.") from None
+        raise InputError(
+            f"Unknown time zone {quoted(zone)}; write it as Europe/Madrid or +01:00."
+        ) from None
     local = pd.DatetimeIndex(utc.view("M8[us]"), tz="UTC").tz_convert(zone).tz_localize(None)
     return np.asarray(local, dtype="M8[us]").view(np.int64)
 
 
-def _counted(counts: FloatArray, options: Options, describe: Callable[[int], str]) -> Stamps:
+def _from_counts(counts: FloatArray, options: Options, describe: Callable[[int], str]) -> Stamps:
     unit, origin = _COUNTS[str(options.dates)]
     # Rounding to a second mends the fractions of a day that a spreadsheet cuts short.
     grain = SECOND if unit == DAY else 1
@@ -144,13 +202,11 @@ def _counted(counts: FloatArray, options: Options, describe: Callable[[int], str
     return _in_zone(result, options.timezone) if options.timezone and unit != DAY else result
 
 
-def _written(
+def _from_text(
     dates: Column, clocks: Column, options: Options, describe: Callable[..., str], clock_column: int
-) -> tuple[Stamps, FloatArray]:
-    """The stamps and their offsets. A log has few distinct dates and times: each is read once."""
-    distinct_dates, distinct_clocks = pc.unique(dates), pc.unique(clocks)
-    date_of = np.asarray(pc.index_in(dates, distinct_dates))
-    clock_of = np.asarray(pc.index_in(clocks, distinct_clocks))
+) -> tuple[Stamps, FloatArray | None, StampEdge | None]:
+    """The stamps, their offsets and their edge. Each distinct date and time is read once."""
+    (date_of, distinct_dates), (clock_of, distinct_clocks) = _encoded(dates), _encoded(clocks)
     days = _days(
         texts(distinct_dates), options.dates, lambda at: describe(int((date_of == at).argmax()))
     )
@@ -158,11 +214,24 @@ def _written(
     if np.isnan(time).any():
         row = int(np.isnan(time)[clock_of].argmax())
         raise InputError(f"{describe(row, clock_column)} has no valid clock time.")
-    return days[date_of] + time.astype(np.int64)[clock_of], east[clock_of]
+    # In 01:00-02:00, what looks like an offset moves with the clock.
+    ranges = len(time) > 2 and np.ptp((time + east) % DAY) == 0
+    offsets = None if ranges or np.isnan(east).all() else east[clock_of]
+    edge: StampEdge | None = "end" if time.max() == DAY and time.min() > 0 else None
+    if ranges or re.match(_RANGE, distinct_clocks[0].as_py()):
+        edge = "start"
+    return days[date_of] + time.astype(np.int64)[clock_of], offsets, edge
+
+
+def _encoded(cells: Column) -> tuple[IntArray, Column]:
+    encoded = joined([cells]).dictionary_encode().combine_chunks()
+    return np.asarray(encoded.indices), encoded.dictionary
 
 
 def _formats(date: str) -> dict[str, str]:
     """The ways to read a date, by the order of day, month and year."""
+    from pandas.tseries.api import guess_datetime_format
+
     if short := re.fullmatch(r"\d\d?([-/. ])(\d\d?|[A-Za-z]{3})\1\d\d", date):
         orders = ("dmy", "mdy", "ymd") if short[2].isdecimal() else ("dmy",)
         month = "%m" if short[2].isdecimal() else "%b"
@@ -178,6 +247,8 @@ def _formats(date: str) -> dict[str, str]:
 
 
 def _days(dates: NDArray[np.object_], style: str | None, describe: Callable[[int], str]) -> Stamps:
+    import pandas as pd
+
     # "May" is both a short and a full name, so the last date has a say in the format too.
     formats = {pair for date in (dates[0], dates[-1]) for pair in _formats(date).items()}
     readings = [
@@ -191,7 +262,7 @@ def _days(dates: NDArray[np.object_], style: str | None, describe: Callable[[int
         at = int(best.argmax())
         advice = "Write every date in one form, such as 2024-01-31."
         if number_share([dates[at]]):
-            advice = "For dates written as numbers, pass --dates unix, unix-ms or excel."
+            advice = "For dates written as numbers, set `dates` to unix, unix-ms or excel."
         raise InputError(
             f"{describe(at)} is not a date{f' in {style} order' * bool(style)}. {advice}"
         )
@@ -199,7 +270,7 @@ def _days(dates: NDArray[np.object_], style: str | None, describe: Callable[[int
     for other in others:
         if (differs := other != first).any():
             at = int(differs.argmax())
-            choices = [f"{days[at].astype('M8[D]')} (--dates {o})" for o, days in whole.items()]
+            choices = [f'{days[at].astype("M8[D]")} (`dates="{o}"`)' for o, days in whole.items()]
             raise InputError(f"{describe(at)} may be {' or '.join(choices)}. Say which.")
     return first.view(np.int64)
 

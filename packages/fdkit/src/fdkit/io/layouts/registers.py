@@ -1,0 +1,101 @@
+"""Running totals: recognise a meter's register, and turn it into use per step."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray
+from fdkit.io.layouts.sampling import Grid
+from fdkit.io.parsing.stamps import DAY, Stamps
+
+# Fewer rises than this may be a trend that happened not to fall.
+_FEWEST_RISES = 24
+
+
+class Use(NamedTuple):
+    """The amount used in each of `slots`, and how often the register started again."""
+
+    slots: Stamps
+    amounts: FloatArray
+    restarts: int
+
+
+def is_register(stamps: Stamps, values: FloatArray, expected: bool = False) -> bool:
+    """Whether values rise by varying amounts, and fall only in rare resets or misreadings.
+
+    If a register is `expected`, a short or flat log that seldom falls counts as one.
+    """
+    n_falls = np.count_nonzero(values[1:] < values[:-1])
+    if expected and n_falls <= max(1, len(values) / 20):
+        return True
+    if n_falls > np.count_nonzero(values[1:] > values[:-1]) / 10 or len(values) <= _FEWEST_RISES:
+        return False
+    days = (stamps[-1] - stamps[0]) / DAY
+    before, after = values[:-1], values[1:]
+    n_slight = np.count_nonzero((after < before) & (after > before / 2))
+    changes = np.diff(values[~_misread(values)])
+    rises = changes[changes > 0]
+    return bool(
+        days >= 2
+        and values.min() >= 0
+        and len(rises) >= max(_FEWEST_RISES, min(2 * days, len(values) / 2))
+        and n_slight <= len(rises) / 200
+        and np.count_nonzero(changes < 0) <= 1 + days / 5
+        and np.ptp(changes[changes >= 0]) > 1e-6 * rises.max()
+    )
+
+
+def use_per_step(stamps: Stamps, totals: FloatArray, grid: Grid) -> Use:
+    """The differences of a register at the points of `grid`. The stamps are sorted.
+
+    Nothing says when the use in a gap or at a reset took place, so those slots are left out.
+    """
+    # The repeated hour of autumn has two totals for one time.
+    repeats = np.diff(stamps) == 0
+    sound = np.append(True, ~repeats) & ~np.isin(
+        stamps, stamps[1:][repeats & (np.diff(totals) != 0)]
+    )
+    stamps, totals = stamps[sound], totals[sound]
+    if len(totals) > 1:
+        sound = ~_misread(totals)
+        stamps, totals = stamps[sound], totals[sound]
+    if len(totals) < 2:
+        return Use(stamps[:0], totals[:0], 0)
+    changes, intervals = np.diff(totals), np.diff(stamps)
+    most = 3 * np.quantile(changes[changes > 0], 0.99) if (changes > 0).any() else 0
+    restarts = np.flatnonzero(changes < -np.minimum(most, np.abs(totals[:-1]) / 2))
+    carried = np.zeros(len(totals))
+    carried[restarts + 1] = _capacity(totals[restarts], totals[restarts + 1], most)
+    unknown = intervals > 1.9 * grid.step
+    unknown[restarts] |= carried[restarts + 1] == 0
+
+    slots = (stamps - grid.phase) // grid.step
+    slots = np.union1d(slots, slots + 1)
+    # Times count from the first stamp, so that floats hold them exactly.
+    times = stamps - stamps[0]
+    edges = (slots + np.arange(2)[:, None]) * grid.step + (grid.phase - stamps[0])
+    unwrapped = totals + carried.cumsum()
+    start, end = np.interp(edges, times, unwrapped, np.nan, np.nan)
+    blind = np.interp(edges, times, np.append(0, (intervals * unknown).cumsum()))
+    known = (blind[0] == blind[1]) & ~np.isnan(end - start)
+    # Equal use must give equal values, which the subtraction's rounding would spoil.
+    decimals = 13 - int(np.ceil(np.log10(np.abs(unwrapped).max() or 1)))
+    return Use(slots[known], np.round((end - start)[known], decimals), len(restarts))
+
+
+def _misread(totals: FloatArray) -> BoolArray:
+    """Readings off the register's course, such as a 0 or a spike, after which it goes on."""
+    starts = np.flatnonzero(np.diff(totals, prepend=np.nan) != 0)
+    levels, lengths = totals[starts], np.diff(starts, append=len(totals))
+    before, level, after = levels[:-2], levels[1:-1], levels[2:]
+    off = np.zeros(len(levels), dtype=bool)
+    off[1:-1] = (after >= before) & ((level < before) | ((level > after) & (lengths[1:-1] == 1)))
+    return np.repeat(off, lengths)
+
+
+def _capacity(before: FloatArray, after: FloatArray, most: float) -> FloatArray:
+    """The count at which a decimal or binary register rolled over; 0 if it was reset instead."""
+    top = np.maximum(before, 1)
+    decimal, binary = 10 ** np.floor(np.log10(top) + 1), 65536 ** np.floor(np.log2(top) / 16 + 1)
+    capacity = np.minimum(decimal, binary)
+    return np.where((capacity - before + after <= most) & (capacity > 100 * most), capacity, 0)
