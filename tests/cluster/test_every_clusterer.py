@@ -74,7 +74,7 @@ def test_each_channel_counts_on_its_own_scale(model):
     assert_array_equal(model.predict(curves), model.labels_)
     assert model.cluster_centers_.shape == (4, 12, 3)
     assert_allclose(model.cluster_centers_[..., 2], 0.1)
-    if hasattr(model, "transform"):
+    if not hasattr(model, "bic"):
         gaps = (curves[:, None] - model.cluster_centers_)[..., :2] ** 2
         expected = (gaps.mean(axis=2) / curves[..., :2].var(axis=0).mean(axis=0)).sum(axis=2)
         assert_allclose(model.transform(curves) ** 2, expected)
@@ -104,7 +104,7 @@ def test_any_blocks_give_the_fit_in_memory(model, curves, chunks, tmp_path, monk
     monkeypatch.setattr(storage, "VALUES_PER_BLOCK", curves.size // 7)
     np.save(tmp_path / "X.npy", curves)
     lazy = da.from_array(curves, chunks=chunks)
-    weighted = {"sample_weight": np.arange(len(curves)) % 3} if hasattr(model, "transform") else {}
+    weighted = {} if hasattr(model, "bic") else {"sample_weight": np.arange(len(curves)) % 3}
     model.fit(curves, **weighted)
     for stored in (lazy, np.load(tmp_path / "X.npy", mmap_mode="r")):
         other = clone(model).fit(stored, **weighted)

@@ -75,6 +75,14 @@ def map_weighted(function: Callable[..., T], curves: Curves, weights: FloatArray
     return curves.map(partial(_on_points, function), *([] if weights is None else [weights]))
 
 
+def _channel_variances(variances: FloatArray) -> FloatArray:
+    """What each channel's squared distance is divided by. A lone channel keeps its unit."""
+    if len(variances) == 1 or not variances.any():
+        return np.ones(len(variances))
+    # A channel that never varies tells no two curves apart, and is left out.
+    return np.where(variances > 0, variances, np.inf)
+
+
 @dataclass(frozen=True)
 class Space:
     """Curves with their weights, under the distance d²(x, c) = Σ metric·(x − c)².
@@ -104,10 +112,7 @@ class Space:
         moments = PointwiseMoments.join(map_weighted(PointwiseMoments.of, curves, weights))
         cells = curves.grid.weights
         variances = (moments.variance.reshape(curves.n_channels, -1) * cells).sum(axis=1)
-        units = np.ones(curves.n_channels)
-        if curves.n_channels > 1 and variances.any():
-            # A channel that never varies has no scale, and tells no two curves apart.
-            units = 1 / np.where(variances > 0, variances, np.inf)
+        units = 1 / _channel_variances(variances)
         metric = (units[:, None] * cells).ravel()
         scales = np.sqrt(variances).repeat(len(cells))
         return cls(curves, weights, metric, moments.mean, scales, float(variances @ units) ** 0.5)
@@ -130,6 +135,11 @@ class Space:
     def longest(self, steps: FloatArray) -> float:
         """The length of the longest of these moves."""
         return math.sqrt(max((steps * steps).dot(self.metric).tolist()))
+
+    @property
+    def channel_scales(self) -> FloatArray:
+        """What each channel's values are divided by in the distance."""
+        return np.sqrt(_channel_variances(self.scales[:: self.curves.n_points] ** 2))
 
     @property
     def landmark(self) -> FloatArray:

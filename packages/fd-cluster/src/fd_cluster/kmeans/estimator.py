@@ -5,15 +5,15 @@ from typing import Self
 
 from numpy.typing import ArrayLike
 
-from fd_cluster.base import NearestCentreClusterer
-from fd_cluster.kmeans.lloyd import assigned, kmeans, kmeans_from
-from fd_cluster.space import as_points, checked_weights, map_weighted
+from fd_cluster.base import BaseClusterer
+from fd_cluster.kmeans.lloyd import assigned, kmeans, kmeans_from, stop_rule
+from fd_cluster.space import Space, as_points, checked_weights, map_weighted
 from fd_core.arrays import FloatArray, Seed
 from fd_core.data.curves import Curves, stored
 from fd_core.data.parameters import generator
 
 
-class FunctionalKMeans(NearestCentreClusterer):
+class FunctionalKMeans(BaseClusterer):
     """k-means under the mean squared difference between curves.
 
     Each grid point counts by the width of its cell. With several channels the distances are added,
@@ -76,12 +76,15 @@ class FunctionalKMeans(NearestCentreClusterer):
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters. A `sample_weight` of 2 counts a curve twice."""
-        space, stop = self._space(X, sample_weight)
+        curves = self._checked_curves(X)
+        space = Space.of(curves, checked_weights(sample_weight, curves.n_curves))
+        stop = stop_rule(space, self.max_iter, self.tol)
+        self._keep_metric(space)
         if self.init is None:
             found = kmeans(space, self.n_clusters, self.n_init, stop, generator(self.random_state))
         else:
             found = kmeans_from(space, self._given_centres(self.init, space.curves), stop)
-        self._keep(space, found.centres)
+        self._keep_centres(curves, found.centres)
         self.labels_, self.inertia_, self.n_iter_ = found.labels, found.inertia, found.n_iter
         return self
 
@@ -103,7 +106,9 @@ class FunctionalKMeans(NearestCentreClusterer):
         """Minus the inertia of these curves."""
         curves = self._new_curves(X)
         weights = checked_weights(sample_weight, curves.n_curves)
-        return -sum(map_weighted(partial(_inertia, self._centres, self._metric), curves, weights))
+        return -sum(
+            map_weighted(partial(_inertia, as_points(self._centres), self._metric), curves, weights)
+        )
 
 
 def _inertia(*arguments: FloatArray) -> float:

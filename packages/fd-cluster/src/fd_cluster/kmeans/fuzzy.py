@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
-from fd_cluster.base import NearestCentreClusterer
-from fd_cluster.kmeans.lloyd import Sums, kmeans
+from fd_cluster.base import BaseClusterer
+from fd_cluster.kmeans.lloyd import Sums, kmeans, stop_rule
 from fd_cluster.kmeans.starts import Stop
-from fd_cluster.space import Space, checked_weights, map_weighted, over_rows, squares_to
+from fd_cluster.space import Space, as_points, checked_weights, map_weighted, over_rows, squares_to
 from fd_core.arrays import FloatArray, Seed
 from fd_core.data.parameters import check_number, generator
 from fd_core.kernels.centres_kernel import memberships, share_out
@@ -71,7 +71,7 @@ def _converge(
     return centres, sums.objective, n_iter
 
 
-class FuzzyFunctionalCMeans(NearestCentreClusterer):
+class FuzzyFunctionalCMeans(BaseClusterer):
     """Fuzzy c-means: every curve belongs to every cluster, more so to the nearer ones.
 
     The distance is that of `FunctionalKMeans`, whose solution is the start.
@@ -133,13 +133,16 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the clusters. A `sample_weight` of 2 counts a curve twice."""
         self._fuzziness = check_number("fuzziness", self.fuzziness, 1, ends="()")
-        space, stop = self._space(X, sample_weight)
+        curves = self._checked_curves(X)
+        space = Space.of(curves, checked_weights(sample_weight, curves.n_curves))
+        stop = stop_rule(space, self.max_iter, self.tol)
+        self._keep_metric(space)
         roughly = Stop(stop.max_iter, max(stop.shift, _START_TOL * space.spread))
         start = kmeans(space, self.n_clusters, self.n_init, roughly, generator(self.random_state))
         centres, self.inertia_, self.n_iter_ = _converge(
             space, start.centres, self._fuzziness, stop
         )
-        self._keep(space, centres)
+        self._keep_centres(curves, centres)
         shares = space.squares_to(centres)
         self.labels_ = shares.argmin(axis=1)
         memberships(shares, self._fuzziness)
@@ -148,7 +151,7 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
         return self
 
     def _warn_if_merged(self, space: Space, start: FloatArray) -> None:
-        before, after = (squares_to(c, space.metric, c) for c in (start, self._centres))
+        before, after = (squares_to(c, space.metric, c) for c in (start, as_points(self._centres)))
         if (after < _MERGED**2 * before).any():
             warnings.warn(
                 f"At fuzziness={self.fuzziness:g} some of the {self.n_clusters} centres merge, so "
@@ -160,13 +163,15 @@ class FuzzyFunctionalCMeans(NearestCentreClusterer):
     def predict_proba(self, X: ArrayLike) -> Any:
         """Each curve's membership of each cluster. Lazy for a Dask array."""
         curves = self._new_curves(X, in_runs=True)
-        return curves.map_rows(partial(_memberships, self._centres, self._metric, self._fuzziness))
+        return curves.map_rows(
+            partial(_memberships, as_points(self._centres), self._metric, self._fuzziness)
+        )
 
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
         """Minus the objective of these curves."""
         curves = self._new_curves(X)
-        sums = partial(_sums, self._centres, self._metric, self._fuzziness)
+        sums = partial(_sums, as_points(self._centres), self._metric, self._fuzziness)
         weights = checked_weights(sample_weight, curves.n_curves)
         return -Sums.total(map_weighted(sums, curves, weights)).objective

@@ -6,10 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from fd_cluster.base import too_few_distinct
 from fd_cluster.kmeans.coreset import Pool
 from fd_cluster.kmeans.starts import Stop, best_start, lloyd_steps
 from fd_cluster.space import Space, as_points, joined, over_rows, squares_to
 from fd_core.arrays import FloatArray, IntArray
+from fd_core.data.parameters import check_count, check_number
 from fd_core.kernels.centres_kernel import assign
 from fd_core.kernels.partition_kernel import Partition
 
@@ -76,9 +78,7 @@ def _fill_empty(space: Space, centres: FloatArray, mass: FloatArray) -> None:
     """Move the centre of an empty cluster to the curve that is farthest from any."""
     squares = joined(space.map(partial(_least_squares, centres, space.metric)))
     if squares.max() <= (1e-14 * space.spread) ** 2:
-        found = np.count_nonzero(mass)
-        distinct = "one distinct curve" if found == 1 else f"{found} distinct curves"
-        raise ValueError(f"X has only {distinct}, too few for n_clusters={len(centres)}.")
+        raise too_few_distinct(int(np.count_nonzero(mass)), len(centres))
     centres[mass.argmin()] = space.curves.take(squares.argmax(keepdims=True)).ravel()
 
 
@@ -133,6 +133,7 @@ def by_size(space: Space, centres: FloatArray, mass: FloatArray) -> IntArray:
 
 def stop_rule(space: Space, max_iter: int, tol: float) -> Stop:
     """`tol` in units of the data's spread, but no finer than the rounding of a mean."""
+    max_iter, tol = check_count("max_iter", max_iter), check_number("tol", tol, 0)
     rounding = 1e-13 * space.spread + space.longest(np.spacing(space.mean)[None])
     return Stop(max_iter, max(tol * space.spread, rounding))
 
@@ -141,6 +142,7 @@ def kmeans(
     space: Space, n_clusters: int, n_init: int, stop: Stop, rng: np.random.Generator
 ) -> Solution:
     """The best of `n_init` starts. For many curves they compete on a sample, and one goes on."""
+    n_init = check_count("n_init", n_init)
     size = max(_POOL_SIZE, _POOL_SIZE_A_CLUSTER * n_clusters)
     sampled = space.curves.n_curves > 2 * size
     pool = Pool.sample(space, size, rng) if sampled else Pool.whole(space)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_cluster.base import CurveClusterer
+from fd_cluster.base import BaseClusterer
 from fd_cluster.kmeans.lloyd import by_size, kmeans, stop_rule
 from fd_cluster.mixture.em import Mixture, fit_mixture
 from fd_cluster.space import Space, as_points, joined
@@ -78,7 +78,7 @@ class _Model:
         return np.array([self._in_units(densities).sum(), np.log(chances.max(axis=1)).sum()])
 
 
-class FunctionalGMM(CurveClusterer):
+class FunctionalGMM(BaseClusterer):
     """A Gaussian mixture of the curves' least-squares coefficients on a few B-splines.
 
     Unlike k-means, it lets groups differ in size, spread and covariance. EM starts from k-means.
@@ -153,11 +153,14 @@ class FunctionalGMM(CurveClusterer):
         """Find the components."""
         nbasis = check_count("nbasis", self.nbasis)
         reg_covar = check_number("reg_covar", self.reg_covar, 0, ends="()")
+        tol = check_number("tol", self.tol, 0)
         curves = reference = self._checked_curves(X)
         size = check_count("max_reference", self.max_reference, self.n_clusters)
         if not curves.in_memory:
             reference = curves.holding(curves.sample(size, self.random_state))
-        projection = _Projection.of(Space.of(reference), nbasis)
+        space = Space.of(reference)
+        self._keep_metric(space)
+        projection = _Projection.of(space, nbasis)
         Z = projection(reference.whole())
         coordinates = Space.of(as_curves(Z))
         stop = stop_rule(coordinates, self.max_iter, 1e-3)
@@ -165,7 +168,7 @@ class FunctionalGMM(CurveClusterer):
             coordinates, self.n_clusters, self.n_init, stop, generator(self.random_state)
         )
         found, self.n_iter_, self.converged_ = fit_mixture(
-            Z, start.labels, reg_covar, self.max_iter, self.tol
+            Z, start.labels, reg_covar, self.max_iter, tol
         )
         order = by_size(coordinates, found.means, found.weights)
         mixture = replace(found, sums=found.sums[order])

@@ -1,0 +1,1 @@
+"""Clusterers that compare curves by shape, and tolerate shifts in time."""
