@@ -235,3 +235,176 @@ def test_a_grid_past_the_limit(read):
     log = pd.Series(1, pd.date_range("2024-01-01", periods=99, freq="s"), name="kW")
     with pytest.raises(InputError, match=r"604,800 points.*`step`"):
         read(log.to_csv(), period="week")
+
+
+def ranges(spelling, between=" - ", end=None):
+    ends = (STAMPS + pd.Timedelta("1h")).strftime(end or spelling)
+    return LOG.set_axis(STAMPS.strftime(spelling) + between + ends).to_csv()
+
+
+def columns(**spellings):
+    """A log with a column for each spelling; one whose name starts with "to" is an hour later."""
+    later = STAMPS + pd.Timedelta("1h")
+    cells = {k: (later if k[:2] == "to" else STAMPS).strftime(v) for k, v in spellings.items()}
+    return pd.DataFrame(cells | {"kW": LOG.to_numpy()}).to_csv(index=False)
+
+
+WIDE = pd.DataFrame(DAYS, pd.Index(STAMPS[::24].date, name="date"))
+HOURS_TO_24 = [f"{stamp:%F} {stamp.hour + 1:02}:00" for stamp in STAMPS]
+TWELVE = LOG.to_csv(date_format="%d/%m/%Y %I:%M %p")
+STAMPED_AS = {
+    "01:00 to 24:00": LOG.set_axis(HOURS_TO_24).to_csv(),
+    "01:00 to 00:00": LOG.shift(freq="h").to_csv(),
+    "00:59:59": LOG.shift(3599, freq="s").to_csv(),
+    "start - end": ranges("%d.%m.%Y %H:%M"),
+    "start/end": ranges("%Y-%m-%dT%H:%MZ", "/"),
+    "hours without spaces": ranges("%Y-%m-%d %H:%M", "-", "%H:%M"),
+    "start and end columns": columns(start="%F %R", to="%F %R"),
+    "end before start": columns(to="%F %R", start="%F %R"),
+    "four columns": columns(day="%F", time="%T", to_day="%F", to_time="%T"),
+    "narrow space": TWELVE.replace(" AM", "\u202fAM").replace(" PM", "\u202fPM"),
+    "a. m.": TWELVE.replace("AM", "a. m.").replace("PM", "p.\u00a0m."),
+    "AM and PM apart": columns(day="%F", time="%I:%M", half="%p"),
+    "AM and PM after the stamp": columns(stamp="%F %I:%M", half="%p"),
+    "digits only": LOG.to_csv(date_format="%Y%m%d%H%M"),
+    "a day a row, by clock": WIDE.rename(columns="{:02}:00".format).to_csv(),
+    "a day a row, to 24:00": WIDE.rename(columns=lambda hour: f"{hour + 1}:00").to_csv(),
+    "a day a row, numbered": WIDE.rename(columns=lambda hour: f"H{hour + 1}").to_csv(),
+    "a day a row, as records": "".join(
+        f"300,{day:%Y%m%d},{','.join(map(str, row))},A,,20240301040000\n"
+        for day, row in WIDE.iterrows()
+    ),
+}
+
+
+@pytest.mark.parametrize("content", STAMPED_AS.values(), ids=STAMPED_AS)
+def test_as_meters_stamp_it(read, content):
+    assert_clean(read(content, period="day"))
+
+
+def test_stamps_settles_the_end_of_the_interval(read):
+    late = LOG.shift(freq="h")
+    assert len(read(late.to_csv(), period="day", stamps="start")) == 29
+    assert_array_equal(read(late[:-12].to_csv(), period="day", stamps="end").values[:27], DAYS[:27])
+    coarse = read(late.to_csv(), period="day", step="3h")
+    np.testing.assert_allclose(coarse, DAYS.reshape(28, 8, 3).mean(axis=2))
+    today = read(late[:9].to_csv(), period="day", like=read(late.to_csv(), period="day"))
+    assert_array_equal(today.observed[0, :9], DAYS[0, :9])
+
+
+def test_local_time_beside_utc_is_a_doubt(read):
+    log = LOG.to_frame().assign(utc=STAMPS - pd.Timedelta("9h"))
+    with pytest.raises(InputError, match="`time`"):
+        read(log.to_csv(), period="day")
+
+
+@pytest.mark.parametrize("cell", ["NA", "", "NaT"])
+def test_a_row_without_a_stamp_is_left_out(read, cell):
+    table = read(LOG.to_csv().replace("2024-01-09 06:00:00", cell), period="day")
+    assert np.argwhere(np.isnan(table.observed)).tolist() == [[1, 6]]
+    assert table.notes[0] == "Left out 1 row without a stamp, from row 32."
+
+
+@pytest.mark.parametrize(("zone", "minutes"), [("+1", 60), ("UTC-3", -180), ("+05:30", 330)])
+def test_a_zone_may_be_an_offset(read, zone, minutes):
+    text = LOG.shift(-minutes, freq="min").tz_localize("UTC").to_csv()
+    assert_clean(read(text, period="day", timezone=zone))
+    with pytest.raises(InputError, match="Unknown time zone"):
+        read(text, period="day", timezone="+99")
+
+
+@pytest.mark.parametrize("fine_days", [slice(0, 3), slice(4, 24), slice(14, 28), slice(26, 28)])
+@pytest.mark.parametrize("energy", [False, True])
+def test_a_step_that_changes(read, fine_days, energy):
+    fine = np.zeros(DAYS.shape, dtype=bool)
+    fine[fine_days] = True
+    part = LOG[fine.ravel()] / (4 if energy else 1)
+    quarters = [part.shift(15 * quarter, freq="min") for quarter in range(4)]
+    table = read(pd.concat([LOG[~fine.ravel()], *quarters]).to_csv(), period="day")
+    np.testing.assert_allclose(table, DAYS)
+    assert table.notes[0] == "The log has steps of 15min and 1h, and was read at 1h."
+
+
+def test_lost_rows_do_not_change_the_step(read):
+    table = read(LOG.sample(frac=0.7, random_state=0).to_csv(), period="day")
+    known = ~np.isnan(table.observed)
+    assert_array_equal(table.observed[known], DAYS[known])
+    assert known.sum() == round(0.7 * len(LOG))
+
+
+def test_one_reading_a_day_makes_weeks(read):
+    text = LOG[::24].to_csv()
+    with pytest.raises(InputError, match='1 reading a day.*`period="week"`'):
+        read(text, period="day")
+    table = read(text, period="week")
+    assert_array_equal(table, DAYS[:, 0].reshape(4, 7))
+    assert list(table.grid_labels[:2]) == ["Mon", "Tue"]
+
+
+def test_a_stray_stamp_is_refused_before_it_takes_memory(read):
+    log = pd.Series(np.arange(600) % 7, pd.date_range("2025-01-01", periods=600, freq="s"))
+    with pytest.raises(InputError, match=r"Row 602.*'2021-01-01 00:00:00' is 4 years from"):
+        read(log.to_csv(header=["v"]) + "2021-01-01 00:00:00,1\n", period="day")
+
+
+def test_filled_values_are_told_from_readings(read):
+    table = read(LOG.drop(STAMPS[30:32])[:-15].to_csv(), period="day")
+    expected = DAYS.copy()
+    expected[1, 6:8] = expected[-1, 9:] = np.nan
+    assert_array_equal(table.observed, expected)
+    assert np.isfinite(table.values[1]).all()
+    assert list(table.judged[[1, -1]]) == [True, False]
+
+
+@pytest.mark.parametrize("end", [250, 24 * 14 + 1, 500])
+def test_later_rows_change_no_earlier_period(read, end):
+    rng = np.random.default_rng(end)
+    log = LOG.set_axis(STAMPS + pd.to_timedelta(rng.integers(-40, 40, len(LOG)), unit="s"))
+    log = log.mask(rng.random(len(log)) < 0.05)
+    early, whole = read(log[:end].to_csv(), period="day"), read(log.to_csv(), period="day")
+    assert_array_equal(early.values[:-1], whole.values[: len(early) - 1])
+    assert_array_equal(early.observed.ravel()[:end], whole.observed.ravel()[:end])
+
+
+def test_covariates_may_be_coarse_and_are_never_the_values(read):
+    outside = (-LOG).where(STAMPS.hour % 3 == 0)
+    table = read(LOG.to_frame().assign(out=outside).to_csv(), period="day", covariate="out")
+    assert_clean(table)
+    assert table.covariate_names == ("out",)
+    assert_array_equal(table.covariates, outside.to_numpy().reshape(28, 24, 1))
+
+
+def test_covariates_in_rows_of_their_own_leave_the_step_alone(read):
+    outside = (-LOG).shift(10, freq="min").rename("out")
+    table = read(pd.concat([LOG, outside], axis=1, sort=True).to_csv(), period="day", covariate=3)
+    assert_clean(table)
+    assert_array_equal(table.covariates[..., 0], -DAYS)
+
+
+def test_a_daily_covariate_serves_office_hours(read):
+    log = pd.DataFrame({"kW": LOG.between_time("8:00", "17:00"), "out": LOG[::24]})
+    table = read(log.to_csv(), period="day", covariate="out")
+    assert_array_equal(np.nanmean(table.covariates[..., 0], axis=1), DAYS[:, 0])
+
+
+def test_several_groupings(read):
+    log = LOG.to_frame().assign(term=np.where(STAMPS.month == 1, "on", "off"))
+    groups = read(log.to_csv(), period="day", group_by=["term", "weekend"]).groups
+    assert list(groups[[0, 5, 24]]) == ["on, weekday", "on, weekend", "off, weekday"]
+
+
+def test_day_and_night_registers_make_one_channel(read):
+    tariff = np.where((STAMPS.hour >= 7) & (STAMPS.hour < 22), "Day", "Night").astype(object)
+    parts = [(sign * LOG).to_frame().assign(what=w + tariff) for sign, w in [(1, "In "), (-1, "Out ")]]
+    text = pd.concat(parts).to_csv()
+    with pytest.raises(InputError, match='`channel="what"`'):
+        read(text, period="day")
+    table = read(text, period="day", channel="what")
+    assert table.channels == ("In", "Out")
+    assert_array_equal(table, np.dstack([DAYS, -DAYS]))
+
+
+def test_probes_that_are_polled_in_turn_stay_apart(read):
+    parts = [LOG.shift(at, freq="s").to_frame().assign(what=f"Probe {at}") for at in (1, 2)]
+    table = read(pd.concat(parts).to_csv(), period="day", channel="what")
+    assert table.channels == ("Probe 1", "Probe 2")

@@ -122,3 +122,54 @@ def test_stacked_variables_are_a_doubt_that_channel_settles(log):
     np.testing.assert_array_equal(averaged.values, rain + 50)
     with pytest.raises(ValueError, match="Its channels are"):
         read_curves(tidy(("snow", "rain"), log), channel="what", like=table, **options)
+
+
+def test_nothing_outside_a_span_counts_as_a_reading(read):
+    rows = own_times().query("not (who == 'c1' and t < 1)")
+    table = read(rows.to_csv(index=False), **LONG)
+    outside = table.grid < rows.query("who == 'c1'").t.min()
+    assert np.isnan(table.observed[1, outside]).all()
+    assert_array_equal(table.filled, np.isnan(table.observed).sum(axis=1))
+    for name, observed in zip(table.names, table.observed, strict=True):
+        times = rows.t[rows.who == name].to_numpy()
+        nearest = np.abs(table.grid[:, None] - times).min(axis=1)
+        assert (nearest[~np.isnan(observed)] <= 10 / 39).all()
+
+
+def visits(n_curves=40):
+    rng = np.random.default_rng(0)
+    times = [rng.uniform(0, 6) + rng.uniform(0, 4, rng.integers(1, 9)) for _ in range(n_curves)]
+    return pd.concat(pd.DataFrame({"who": f"p{i}", "t": t, "y": t}) for i, t in enumerate(times))
+
+
+def test_sparse_curves_keep_their_own_readings(read):
+    rows = visits()
+    table = read(rows.to_csv(index=False) + "absent,1,\n", **LONG)
+    assert table.sparse
+    assert list(table.names[~table.judged]) == ["absent"]
+    assert not table.filled.any()
+    assert np.nanmax(np.abs(table.observed - table.grid)) <= np.ptp(table.grid) / 200 + 1e-9
+    assert 0.9 * len(rows) < np.isfinite(table.observed).sum() <= len(rows)
+    new = read("who,t,y\nn,5,1\nn,50,2\n", **LONG, like=table)
+    assert (new.sparse, np.nansum(new.observed), new.problems[0]) == (True, 1, "")
+    assert "1 reading beyond" in new.notes[-1]
+    with pytest.raises(InputError, match="'20240' lies far from all other times"):
+        read(rows.to_csv(index=False) + "p1,20240,1\n", **LONG)
+
+
+def test_sparse_whole_months_are_kept_exactly(read):
+    rows = visits().assign(t=lambda rows: (3 * rows.t).round(), y=lambda rows: rows.t)
+    table = read(rows.to_csv(index=False), **LONG)
+    assert_array_equal(table.grid, np.unique(rows.t))
+    assert np.nanmax(np.abs(table.observed - table.grid)) == 0
+
+
+@pytest.mark.parametrize("lengths", [(5, 40, 60, 61), (20, 20, 20)])
+def test_rescale_time_puts_runs_on_one_grid(read, lengths):
+    runs = [
+        pd.DataFrame({"who": f"r{i}", "t": 100 * i + 0.3 * np.arange(n), "y": np.linspace(0, 2, n)})
+        for i, n in enumerate(lengths)
+    ]
+    table = read(pd.concat(runs).to_csv(index=False), **LONG, rescale_time=True)
+    assert (table.grid_labels[0], table.grid_labels[-1]) == ("0", "1")
+    assert_allclose(table.observed, np.tile(2 * table.grid, (len(lengths), 1)), atol=1e-8)

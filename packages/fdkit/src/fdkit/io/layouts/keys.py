@@ -15,7 +15,7 @@ from fdkit.io.table import TextArray
 from fdkit.wording import quoted
 
 
-def coded(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
+def factorize(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
     """Each row's index into the column's distinct cells, which are in order of appearance."""
     cells = sheet.columns[column]
     cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
@@ -40,7 +40,7 @@ def coded(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
 
 def unified(sheet: Sheet, column: int) -> TextArray:
     """A column's cells, with one spelling for those that look alike."""
-    codes, labels = coded(sheet, column)
+    codes, labels = factorize(sheet, column)
     return labels[codes]
 
 
@@ -73,7 +73,7 @@ def group_of_curves(
 ) -> TextArray:
     """Each curve's group, which must be the same in all of its `rows` that give one.
 
-    `cells` is the column as `coded`, and `curve` holds the curve of each of `rows`.
+    `cells` is the column as `factorize` gives it, and `curve` holds the curve of each of `rows`.
     """
     codes, labels = cells[0][rows], cells[1]
     given = (labels != "")[codes]

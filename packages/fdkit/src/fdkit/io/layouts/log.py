@@ -12,6 +12,7 @@ from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.io.layouts.gaps import fill_gaps
 from fdkit.io.layouts.keys import group_of_curves, join_groups
 from fdkit.io.layouts.merging import average_sorted, merged_note
+from fdkit.io.layouts.placement import THURSDAY, Periods, Placed, choose_grid, place
 from fdkit.io.layouts.registers import is_register, use_per_step
 from fdkit.io.layouts.sampling import Grid, format_step, parse_step
 from fdkit.io.layouts.series import Series, row_indices, split_series
@@ -24,48 +25,8 @@ from fdkit.wording import counted, listed, quoted
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_THURSDAY = 3  # 1 January 1970
 # Absent periods may take this many values before a stray stamp is suspected.
 _MOST_ABSENT_VALUES = 10_000_000
-
-
-@dataclass(frozen=True)
-class Periods:
-    """Days, or weeks from Monday, on a grid. Period 0 holds 1 January 1970."""
-
-    grid: Grid
-    days: int
-
-    @property
-    def n_points(self) -> int:
-        return self.days * DAY // self.grid.step
-
-    @property
-    def origin(self) -> int:
-        """The slot at which period 0 starts."""
-        return -_THURSDAY * DAY // self.grid.step if self.days == 7 else 0
-
-
-class Placed(NamedTuple):
-    """A series on the grid: by channel, the cells that have a reading and their values.
-
-    A cell counts the points from the start of the series' `first` period.
-    """
-
-    series: Series
-    first: int
-    n_periods: int
-    cells: list[IntArray]
-    values: list[FloatArray]
-    ends: bool
-    registers: list[bool]
-    n_merged: int
-    notes: list[str]
-
-    def cells_of(self, times: Stamps, periods: Periods) -> IntArray:
-        """The cells of other readings in the same rows."""
-        slots = self.series.channels[0].sampling.slots(times, periods.grid, self.ends)
-        return slots - (periods.origin + self.first * periods.n_points)
 
 
 def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTable:
@@ -79,30 +40,14 @@ def read_log(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveTa
 def fold(series: Sequence[Series], options: Options, like: CurveTable | None) -> CurveTable:
     """Cut each series into periods, from that of its first stamp to that of its last."""
     days = 7 if options.period == "week" else 1
-    periods = Periods(_grid(series, options, like, days), days)
+    periods = Periods(choose_grid(series, options, like, days), days)
     check_size(1, periods.n_points, advice="Pass a longer `step`, such as 15min.")
-    placed = [_place(one, periods, options, like) for one in series]
-    channels = tuple(channel.name for channel in series[0].channels)
-    if options.splits_channels:
-        channels = tuple(sorted({channel.name for one in series for channel in one.channels}))
-    elif options.each_column and len(series) > 1:
-        channels = ("value",)
+    placed = [place(one, periods, options, like) for one in series]
     starts = np.cumsum([0, *(one.n_periods for one in placed)]).tolist()
     check_size(starts[-1], MIN_POINTS)
-
-    cells: list[list[IntArray]] = [[] for _ in channels]
-    values: list[list[FloatArray]] = [[] for _ in channels]
-    registers = [False] * len(channels)
-    for one, start in zip(placed, starts, strict=False):
-        for at, channel in enumerate(one.series.channels):
-            column = channels.index(channel.name) if options.splits_channels else at
-            cells[column].append(
-                one.cells[at] + start * periods.n_points if start else one.cells[at]
-            )
-            values[column].append(one.values[at])
-            registers[column] |= one.registers[at]
-    stacked = list(map(_joined, cells))
-    seen = stacked[0] if len(channels) == 1 else _distinct(stacked)
+    channels = _channel_names(series, options)
+    cells, values, registers = _stack(placed, starts, periods, channels, options)
+    seen = cells[0] if len(channels) == 1 else _distinct(cells)
     by_period = np.searchsorted(seen, np.arange(starts[-1] + 1) * periods.n_points)
     present = np.diff(by_period) > 0
     if not present.any() and like is None:
@@ -112,13 +57,13 @@ def fold(series: Sequence[Series], options: Options, like: CurveTable | None) ->
         raise max(placed, key=lambda one: one.n_periods).series.stray_stamp()
     kept = _kept_points(seen, int(present.sum()), periods, like)
     n_kept = np.count_nonzero(kept)
-    if n_kept < MIN_POINTS and days == 1 and not options.step:
+    if n_kept < MIN_POINTS and days == 1 and not options.step and like is None:
         raise InputError(
             f"The log has {counted(int(n_kept), 'reading')} a day, and a curve needs at least "
             f'{MIN_POINTS}. Pass `period="week"`.'
         )
     check_size(starts[-1], int(n_kept), len(channels), "Pass a longer `step`, such as 15min.")
-    curves = _scatter(stacked, list(map(_joined, values)), starts[-1], kept)
+    curves = _scatter(cells, values, starts[-1], kept)
 
     dates, names, owners = _names(placed, days)
     log = series[0].log
@@ -154,74 +99,36 @@ def fold(series: Sequence[Series], options: Options, like: CurveTable | None) ->
         covariates=covariates,
         covariate_names=tuple(log.sheet.top[at] for at in log.columns.covariates),
         stamps="end" if all(one.ends for one in placed) else "start",
-        cumulative=tuple(registers),
+        cumulative=registers,
     )
 
 
-def _grid(series: Sequence[Series], options: Options, like: CurveTable | None, days: int) -> Grid:
-    if like is not None and like.step is not None:
-        return Grid(like.step * SECOND, round(like.grid[0] * HOUR) % (like.step * SECOND))
-    grids = [c.sampling.grid for one in series for c in one.channels if len(c.times) > 1]
-    grids = sorted([grid for grid in grids if grid.step * MIN_POINTS <= days * DAY] or grids)
-    # A step that nine channels in ten fill; the finer ones are averaged.
-    grid = grids[len(grids) * 9 // 10] if grids else Grid(HOUR, 0)
-    step = parse_step(options.step) if options.step else grid.step
-    return grid if step == grid.step else Grid(step, 0)
+def _channel_names(series: Sequence[Series], options: Options) -> tuple[str, ...]:
+    if options.splits_channels:
+        return tuple(sorted({channel.name for one in series for channel in one.channels}))
+    if options.each_column and len(series) > 1:
+        return ("value",)
+    return tuple(channel.name for channel in series[0].channels)
 
 
-def _place(series: Series, periods: Periods, options: Options, like: CurveTable | None) -> Placed:
-    grid, channels, notes = periods.grid, series.channels, list(series.notes)
-    expected = like.cumulative if like is not None else ()
-    registers = [
-        is_register(channel.times, channel.values, any(expected[at : at + 1]))
-        if options.cumulative is None
-        else options.cumulative
-        for at, channel in enumerate(channels)
-    ]
-    bounds = series.times[[0, -1]]
-    edge = options.stamps or series.log.edge
-    if edge is None and like is not None and like.stamps == "end":
-        edge = "end"
-    ends = edge == "end" if edge else channels[0].sampling.ends_intervals(*bounds.tolist())
-    if ends and not options.stamps and not all(registers):
-        notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
-    slots, values, span, n_merged = [], [], [], 0
-    for (name, times, readings, sampling), register in zip(channels, registers, strict=True):
-        first, last = sampling.slots(bounds, grid, ends and not register).tolist()
-        span += [first, max(first, last - register)]
-        if sampling.changes:
-            steps = " and ".join(map(format_step, sorted(set(sampling.intervals))))
-            notes.append(f"The log has steps of {steps}, and was read at {format_step(grid.step)}.")
-        if register:
-            snapped = np.maximum.accumulate(sampling.snap(times))
-            own, means, restarts = use_per_step(snapped, readings, grid)
-            notes.append(_register_note(name, grid, restarts, options))
-        else:
-            if (
-                sampling.changes
-                and (amounts := sampling.amounts_per_step(times, readings, grid.step)) is not None
-            ):
-                readings = amounts
-                notes.append(
-                    f"The values scale with the step, and are per {format_step(grid.step)}."
-                )
-            own, means = average_sorted(sampling.slots(times, grid, ends), readings)
-            n_merged = max(n_merged, len(times) - len(own))
-        slots.append(own)
-        values.append(means)
-        span += own[:1].tolist() + own[-1:].tolist()
-    first, last = ((slot - periods.origin) // periods.n_points for slot in (min(span), max(span)))
-    for own in slots:
-        own -= periods.origin + first * periods.n_points
-    return Placed(series, first, last - first + 1, slots, values, ends, registers, n_merged, notes)
-
-
-def _register_note(name: str, grid: Grid, restarts: int, options: Options) -> str:
-    note = f"Read {quoted(name)} as a running total, and took its use per {format_step(grid.step)}"
-    note += f", through {counted(restarts, 'reset')} or rollover{'s' * (restarts > 1)}" * bool(
-        restarts
-    )
-    return note + ("." if options.cumulative else "; `cumulative=False` undoes that.")
+def _stack(
+    placed: list[Placed],
+    starts: list[int],
+    periods: Periods,
+    channels: tuple[str, ...],
+    options: Options,
+) -> tuple[list[IntArray], list[FloatArray], tuple[bool, ...]]:
+    """By channel: the cells of all series end to end, their values, and whether any is a total."""
+    cells: list[list[IntArray]] = [[] for _ in channels]
+    values: list[list[FloatArray]] = [[] for _ in channels]
+    registers = [False] * len(channels)
+    for one, start in zip(placed, starts, strict=False):
+        for at, (channel, own) in enumerate(zip(one.series.channels, one.cells, strict=True)):
+            column = channels.index(channel.name) if options.splits_channels else at
+            cells[column].append(own + start * periods.n_points if start else own)
+            values[column].append(one.values[at])
+            registers[column] |= one.registers[at]
+    return list(map(_joined, cells)), list(map(_joined, values)), tuple(registers)
 
 
 def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
@@ -296,7 +203,7 @@ def _names(
 
 @lru_cache(maxsize=8)  # the series of a fleet mostly share their dates and labels
 def _dates(first: int, count: int, days: int) -> tuple[NDArray[np.datetime64], TextArray]:
-    dates = (np.arange(first, first + count) * days - _THURSDAY * (days == 7)).astype("M8[D]")
+    dates = (np.arange(first, first + count) * days - THURSDAY * (days == 7)).astype("M8[D]")
     return dates, np.datetime_as_string(dates).astype(object)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.io.layouts.gaps import fill_gaps
-from fdkit.io.layouts.keys import coded, group_of_curves, join_groups, with_keys
+from fdkit.io.layouts.keys import factorize, group_of_curves, join_groups, with_keys
 from fdkit.io.layouts.merging import (
     average_sorted,
     channel_codes,
@@ -64,7 +64,7 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     if len({name, time, *columns}) < 2 + len(columns):
         raise InputError("`id`, `time` and each `value` must name different columns.")
     sheet = with_keys(sheet, [name, time], columns)
-    curve, names = coded(sheet, name)
+    curve, names = factorize(sheet, name)
     times, label = _times(sheet, time, options)
     if options.rescale_time:
         times, label = _rescale(curve, times), _number_labels
@@ -92,7 +92,7 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
     if groups := [sheet.find(by) for by in options.group_by]:
         rows = np.arange(len(sheet))
         fields["groups"] = join_groups(
-            [group_of_curves(sheet, at, coded(sheet, at), rows, curve, names) for at in groups]
+            [group_of_curves(sheet, at, factorize(sheet, at), rows, curve, names) for at in groups]
         )
     if like is not None:
         grid, labels = like.grid, list(like.grid_labels)
@@ -165,7 +165,7 @@ def _times(sheet: Sheet, column: int, options: Options) -> tuple[FloatArray, Lab
             place = sheet.place(int(np.isnan(times).argmax()), column)
             raise InputError(f"{place}: the time is missing.")
         return times, _number_labels
-    codes, labels = coded(sheet, column)
+    codes, labels = factorize(sheet, column)
     headings = recognised(labels.tolist(), cyclic=False)
     if headings is None or len(headings.run) < len(labels):
         raise InputError(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fdkit.io.layouts.keys import coded, select_rows
+from fdkit.io.layouts.keys import factorize, select_rows
 from fdkit.io.options import InputError, Options
 from fdkit.io.parsing.sheet import Sheet
 from fdkit.io.table import TextArray
@@ -31,7 +31,7 @@ def merged_note(count: int) -> list[str]:
 
 def channel_codes(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
     """Each row's index into the sorted labels of the `channel` column."""
-    codes, labels = coded(sheet, column)
+    codes, labels = factorize(sheet, column)
     if "" in labels:
         row = int((labels[codes] == "").argmax())
         raise InputError(f"{sheet.place(row, column)}: the cell is empty.")
@@ -55,8 +55,8 @@ def refuse_mixed_rows(
     """Ask what `rows` of one time are, if a column that is not `used` tells them apart."""
     few = select_rows(sheet, rows)
     for column in sorted(set(range(len(sheet.top))) - set(used)):
-        apart = coded(few, column)[1]
-        if len(apart) > 1 and len(apart) >= len(coded(sheet, column)[1]) / 2:
+        apart = factorize(few, column)[1]
+        if len(apart) > 1 and len(apart) >= len(factorize(sheet, column)[1]) / 2:
             name = sheet.top[column] or column + 1
             word = name if re.fullmatch(r"[\w .-]{1,60}", str(name)) else column + 1
             curves = "" if options.id else f'`id="{word}"` if each is a series of its own, '

@@ -66,7 +66,8 @@ def use_per_step(stamps: Stamps, totals: FloatArray, grid: Grid) -> Use:
     restarts = np.flatnonzero(changes < -np.minimum(most, np.abs(totals[:-1]) / 2))
     carried = np.zeros(len(totals))
     carried[restarts + 1] = _capacity(totals[restarts], totals[restarts + 1], most)
-    unknown = intervals > 1.9 * grid.step
+    # A logger may write 0 until it first reaches the meter.
+    unknown = (intervals > 1.9 * grid.step) | ((totals[:-1] == 0) & (changes > 100 * most))
     unknown[restarts] |= carried[restarts + 1] == 0
 
     slots = (stamps - grid.phase) // grid.step

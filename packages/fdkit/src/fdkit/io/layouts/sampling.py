@@ -15,7 +15,8 @@ _STEPS = np.concatenate(
     [_SIXTIETHS * SECOND, _SIXTIETHS * MINUTE, np.array([1, 1.5, 2, 3, 4, 6, 8, 12, 24]) * HOUR]
 ).astype(np.int64)
 _BETWEEN_STEPS = np.sqrt(_STEPS[:-1].astype(float) * _STEPS[1:])
-_SAMPLE_SIZE = 500
+# Where a long log is sampled: multiples of the golden ratio lock on to no cycle in it.
+_SAMPLED = np.sort(np.arange(500) * (5**0.5 - 1) / 2 % 1)
 # So many like intervals in a row are a stretch with a step of its own, not chance or gaps.
 _SHORTEST_RUN = 6
 
@@ -65,10 +66,11 @@ class Sampling:
 
     def amounts_per_step(self, stamps: Stamps, values: FloatArray, step: int) -> FloatArray | None:
         """Rescale values that change in size with the interval, as kWh do and kW do not."""
-        bounds = np.array([stamps[0], *self.changes, stamps[-1]])
         if not self.changes:
             return None
-        room = np.minimum(np.diff(bounds)[:-1], np.diff(bounds)[1:])
+        # Compare up to a week on each side of the change that has the most room.
+        durations = np.diff([stamps[0], *self.changes, stamps[-1]])
+        room = np.minimum(durations[:-1], durations[1:])
         at = int(room.argmax())
         if not (width := min(7, room[at] // DAY) * DAY):
             return None
@@ -137,13 +139,7 @@ def infer_sampling(stamps: Stamps, intervals: Stamps) -> Sampling:
 
 
 def _sample(items: Stamps) -> Stamps:
-    """Positions at multiples of the golden ratio, which lock on to no cycle in the log."""
-    if len(items) <= _SAMPLE_SIZE:
-        return items
-    return items[(_GOLDEN * len(items)).astype(np.intp)]
-
-
-_GOLDEN = np.sort(np.arange(_SAMPLE_SIZE) * (5**0.5 - 1) / 2 % 1)
+    return items if len(items) <= len(_SAMPLED) else items[(_SAMPLED * len(items)).astype(np.intp)]
 
 
 def _nearest_step(interval: float) -> int:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray, IntArray
-from fdkit.io.layouts.keys import coded, select_rows
+from fdkit.io.layouts.keys import factorize, select_rows
 from fdkit.io.layouts.log_columns import LogColumns, find_columns
 from fdkit.io.layouts.merging import channel_codes, channel_names, refuse_mixed_rows
 from fdkit.io.layouts.sampling import Sampling, infer_sampling
@@ -22,7 +23,7 @@ from fdkit.io.table import TextArray
 from fdkit.wording import counted, quoted
 
 Rows: TypeAlias = IntArray | slice
-Coded: TypeAlias = tuple[IntArray, TextArray]
+Factorized: TypeAlias = tuple[IntArray, TextArray]
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,12 @@ class Log:
     edge: StampEdge | None
     values: list[FloatArray]
     covariates: list[FloatArray]
-    channel: Coded | None
-    groups: dict[int, Coded]
+    channel: Factorized | None
+    groups: dict[int, Factorized]
+
+    @cached_property
+    def unchunked(self) -> Sheet:
+        return _unchunked(self.sheet)
 
 
 class Channel(NamedTuple):
@@ -93,12 +98,14 @@ def split_series(
 def _named_series(
     sheet: Sheet, columns: LogColumns, column: int, options: Options
 ) -> Iterator[tuple[str, Callable[[], Series]]]:
-    codes, names = coded(sheet, column)
+    codes, names = factorize(sheet, column)
     # One pass over all rows is quickest. If a cell is faulty, each series is parsed by itself.
     try:
         log = None if _unstamped(sheet, columns).size else _parse(sheet, columns, options)
     except InputError:
         log = None
+    if log is None or "" in names:
+        sheet = _unchunked(sheet)
     for name, rows in zip(names, _rows_by_code(codes, len(names)), strict=True):
         if not name:
             rows = row_indices(rows)
@@ -121,18 +128,23 @@ def _rows_by_code(codes: IntArray, n_codes: int) -> list[Rows]:
     if np.count_nonzero(changes) < n_codes:
         edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(codes)]
         return list(map(slice, edges, edges[1:]))
+    if np.array_equal(codes[n_codes:], codes[:-n_codes]):  # every series at every time
+        return [slice(code, len(codes), n_codes) for code in range(n_codes)]
     # NumPy sorts integers of up to 16 bits by counting.
     narrow = codes.astype(np.min_scalar_type(n_codes))
     order = np.argsort(narrow, kind="stable")
-    return list(
-        np.split(
-            order, np.searchsorted(narrow, np.arange(1, n_codes, dtype=narrow.dtype), sorter=order)
-        )
-    )
+    starts = np.searchsorted(narrow, np.arange(1, n_codes, dtype=narrow.dtype), sorter=order)
+    return list(np.split(order, starts))
+
+
+def _unchunked(sheet: Sheet) -> Sheet:
+    """Each `take` from a chunked column joins its chunks, so they are joined once beforehand."""
+    return replace(sheet, columns=pa.table(sheet.columns, sheet.top).combine_chunks().columns)
 
 
 def row_indices(rows: Rows) -> IntArray:
-    return np.arange(rows.start, rows.stop) if isinstance(rows, slice) else rows
+    """The rows as an array."""
+    return np.arange(rows.start, rows.stop, rows.step) if isinstance(rows, slice) else rows
 
 
 def _own_series(
@@ -187,12 +199,13 @@ def _parse(sheet: Sheet, columns: LogColumns, options: Options, values: bool = T
         values=parsed(columns.values) if values else [],
         covariates=parsed(columns.covariates),
         channel=None if columns.channel is None else channel_codes(sheet, columns.channel),
-        groups={at: coded(sheet, at) for at in columns.groups if isinstance(at, int)},
+        groups={at: factorize(sheet, at) for at in columns.groups if isinstance(at, int)},
     )
 
 
 def _series(name: str | None, log: Log, rows: Rows, options: Options) -> Series:
-    times = log.times[rows]
+    """Sort the rows, and find each channel's readings and sampling."""
+    times = np.ascontiguousarray(log.times[rows])
     intervals = np.diff(times)
     if intervals.min(initial=0) < 0:
         order = np.argsort(times, kind="stable")
@@ -206,7 +219,7 @@ def _series(name: str | None, log: Log, rows: Rows, options: Options) -> Series:
     names = iter(headings if log.channel is None else channel_names(list(parts), headings))
     for part in parts.values():
         for column in log.values:
-            values = without_codes(column[part], options)
+            values = without_codes(np.ascontiguousarray(column[part]), options)
             own, spacing = (times, intervals) if part is rows else (log.times[part], None)
             if np.isnan(values.max()):
                 known = ~np.isnan(values)
@@ -222,14 +235,14 @@ def _refuse_repeats(series: Series, times: Stamps, values: FloatArray, options: 
     """Many readings with one stamp may be copies, or several series that must not be averaged."""
     log, repeats = series.log, np.diff(times) == 0
     stamps, counts = np.unique(times, return_counts=True)
-    rows = row_indices(series.rows)[series.times == stamps[counts.argmax()]]
+    rows = np.flatnonzero(series.times == stamps[counts.argmax()])
     used = [
         *log.columns.stamps.positions,
         log.columns.series,
         *log.columns.values,
         *log.columns.covariates,
     ]
-    refuse_mixed_rows(log.sheet, rows, used, options)
+    refuse_mixed_rows(select_rows(log.unchunked, row_indices(series.rows)), rows, used, options)
     if not options.step and np.count_nonzero(np.diff(values)[repeats]) > len(times) / 3:
         raise InputError(
             "Many stamps repeat with different values. If the log holds several series, name "

@@ -1,0 +1,139 @@
+"""Put one series' readings on the points of a grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fdkit.io.layouts.gaps import fill_gaps
+from fdkit.io.layouts.keys import group_of_curves, join_groups
+from fdkit.io.layouts.merging import average_sorted, merged_note
+from fdkit.io.layouts.registers import is_register, use_per_step
+from fdkit.io.layouts.sampling import Grid, format_step, parse_step
+from fdkit.io.layouts.series import Channel, Series, row_indices, split_series
+from fdkit.io.options import MIN_POINTS, InputError, Options, check_size
+from fdkit.io.parsing.codes import without_codes
+from fdkit.io.parsing.sheet import Sheet
+from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps, clock_labels
+from fdkit.io.table import CurveTable, TextArray
+from fdkit.wording import counted, listed, quoted
+
+THURSDAY = 3  # 1 January 1970
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Days, or weeks from Monday, on a grid. Period 0 holds 1 January 1970."""
+
+    grid: Grid
+    days: int
+
+    @property
+    def n_points(self) -> int:
+        return self.days * DAY // self.grid.step
+
+    @property
+    def origin(self) -> int:
+        """The slot at which period 0 starts."""
+        return -THURSDAY * DAY // self.grid.step if self.days == 7 else 0
+
+
+class Placed(NamedTuple):
+    """A series on the grid: by channel, the cells that have a reading and their values.
+
+    A cell counts the points from the start of the series' `first` period.
+    """
+
+    series: Series
+    first: int
+    n_periods: int
+    cells: list[IntArray]
+    values: list[FloatArray]
+    ends: bool
+    registers: list[bool]
+    n_merged: int
+    notes: list[str]
+
+    def cells_of(self, times: Stamps, periods: Periods) -> IntArray:
+        """The cells of other readings in the same rows."""
+        slots = self.series.channels[0].sampling.slots(times, periods.grid, self.ends)
+        return slots - (periods.origin + self.first * periods.n_points)
+
+
+def choose_grid(
+    series: Sequence[Series], options: Options, like: CurveTable | None, days: int
+) -> Grid:
+    """The grid of the reference, of `step`, or else one that nine channels in ten can fill."""
+    if like is not None and like.step is not None:
+        return Grid(like.step * SECOND, round(like.grid[0] * HOUR) % (like.step * SECOND))
+    grids = [c.sampling.grid for one in series for c in one.channels if len(c.times) > 1]
+    grids = sorted([grid for grid in grids if grid.step * MIN_POINTS <= days * DAY] or grids)
+    grid = grids[len(grids) * 9 // 10] if grids else Grid(HOUR, 0)
+    step = parse_step(options.step) if options.step else grid.step
+    return grid if step == grid.step else Grid(step, 0)
+
+
+def place(series: Series, periods: Periods, options: Options, like: CurveTable | None) -> Placed:
+    """Average readings by cell, and difference running totals. `like` settles doubts on both."""
+    grid, channels, notes = periods.grid, series.channels, list(series.notes)
+    expected = like.cumulative if like is not None else ()
+    registers = [
+        is_register(channel.times, channel.values, any(expected[at : at + 1]))
+        if options.cumulative is None
+        else options.cumulative
+        for at, channel in enumerate(channels)
+    ]
+    bounds = series.times[[0, -1]]
+    edge = options.stamps or series.log.edge
+    if edge is None and like is not None and like.stamps == "end":
+        edge = "end"
+    ends = edge == "end" if edge else channels[0].sampling.ends_intervals(*bounds.tolist())
+    if ends and not options.stamps and not all(registers):
+        notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
+
+    slots, values, span, n_merged = [], [], [], 0
+    for channel, register in zip(channels, registers, strict=True):
+        sampling = channel.sampling
+        if sampling.changes:
+            steps = " and ".join(map(format_step, sorted(set(sampling.intervals))))
+            notes.append(f"The log has steps of {steps}, and was read at {format_step(grid.step)}.")
+        if register:
+            own, means = _differences(channel, grid, options, notes)
+        else:
+            own, means = _averages(channel, grid, ends, notes)
+            n_merged = max(n_merged, len(channel.times) - len(own))
+        slots.append(own)
+        values.append(means)
+        # A register's last reading closes an interval and opens none.
+        first, last = sampling.slots(bounds, grid, ends and not register).tolist()
+        span += [first, max(first, last - register), *own[:1].tolist(), *own[-1:].tolist()]
+    first, last = ((slot - periods.origin) // periods.n_points for slot in (min(span), max(span)))
+    for own in slots:
+        own -= periods.origin + first * periods.n_points
+    return Placed(series, first, last - first + 1, slots, values, ends, registers, n_merged, notes)
+
+
+def _averages(
+    channel: Channel, grid: Grid, ends: bool, notes: list[str]
+) -> tuple[IntArray, FloatArray]:
+    _, times, values, sampling = channel
+    if (amounts := sampling.amounts_per_step(times, values, grid.step)) is not None:
+        values = amounts
+        notes.append(f"The values scale with the step, and were put per {format_step(grid.step)}.")
+    return average_sorted(sampling.slots(times, grid, ends), values)
+
+
+def _differences(
+    channel: Channel, grid: Grid, options: Options, notes: list[str]
+) -> tuple[IntArray, FloatArray]:
+    name, times, totals, sampling = channel
+    use = use_per_step(np.maximum.accumulate(sampling.snap(times)), totals, grid)
+    note = f"Read {quoted(name)} as a running total, and took its use per {format_step(grid.step)}"
+    if use.restarts:
+        note += f", through {counted(use.restarts, 'reset')} or rollover{'s' * (use.restarts > 1)}"
+    notes.append(note + ("." if options.cumulative else "; `cumulative=False` undoes that."))
+    return use.slots, use.amounts
