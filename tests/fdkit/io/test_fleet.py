@@ -80,7 +80,9 @@ def test_a_column_for_each_series():
     ],
 )
 def test_a_broken_series_stops_no_other(name, at, value, cause):
-    rows = pd.concat([LONG.astype({"at": str}), pd.DataFrame({"meter": name, "at": at, "kW": value})])
+    rows = pd.concat(
+        [LONG.astype({"at": str}), pd.DataFrame({"meter": name, "at": at, "kW": value})]
+    )
     *tables, broken = fleet(rows, id="meter")
     assert_as_alone(tables)
     assert (broken.series[0], broken.judged.any()) == (name, False)
@@ -91,9 +93,9 @@ def test_a_broken_series_stops_no_other(name, at, value, cause):
 def test_each_series_takes_the_grid_of_its_own_reference():
     like = fleet(LONG, id="meter", step="3h")
     today = fleet(LONG[::-1].replace("gaps", "new"), id="meter", like=like)
-    assert {table.series[0]: table.step // 3600 for table in today} == {
-        "new": 1
-    } | dict.fromkeys(set(METERS) - {"gaps"}, 3)
+    assert {table.series[0]: table.step // 3600 for table in today} == {"new": 1} | dict.fromkeys(
+        set(METERS) - {"gaps"}, 3
+    )
 
 
 def test_one_table_takes_a_step_that_all_series_fill():

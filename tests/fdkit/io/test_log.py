@@ -267,6 +267,7 @@ STAMPED_AS = {
     "AM and PM apart": columns(day="%F", time="%I:%M", half="%p"),
     "AM and PM after the stamp": columns(stamp="%F %I:%M", half="%p"),
     "digits only": LOG.to_csv(date_format="%Y%m%d%H%M"),
+    "digits with seconds": LOG.to_csv(date_format="%Y%m%dT%H%M%S"),
     "a day a row, by clock": WIDE.rename(columns="{:02}:00".format).to_csv(),
     "a day a row, to 24:00": WIDE.rename(columns=lambda hour: f"{hour + 1}:00").to_csv(),
     "a day a row, numbered": WIDE.rename(columns=lambda hour: f"H{hour + 1}").to_csv(),
@@ -334,7 +335,7 @@ def test_lost_rows_do_not_change_the_step(read):
 
 def test_one_reading_a_day_makes_weeks(read):
     text = LOG[::24].to_csv()
-    with pytest.raises(InputError, match='1 reading a day.*`period="week"`'):
+    with pytest.raises(InputError, match=r'1 reading a day.*`period="week"`'):
         read(text, period="day")
     table = read(text, period="week")
     assert_array_equal(table, DAYS[:, 0].reshape(4, 7))
@@ -395,7 +396,9 @@ def test_several_groupings(read):
 
 def test_day_and_night_registers_make_one_channel(read):
     tariff = np.where((STAMPS.hour >= 7) & (STAMPS.hour < 22), "Day", "Night").astype(object)
-    parts = [(sign * LOG).to_frame().assign(what=w + tariff) for sign, w in [(1, "In "), (-1, "Out ")]]
+    parts = [
+        (sign * LOG).to_frame().assign(what=w + tariff) for sign, w in [(1, "In "), (-1, "Out ")]
+    ]
     text = pd.concat(parts).to_csv()
     with pytest.raises(InputError, match='`channel="what"`'):
         read(text, period="day")

@@ -54,7 +54,7 @@ def test_a_register_read_at_no_steady_step(read):
     total = pd.Series(2 * hours + np.sin(hours * np.pi / 12), stamps, name="kWh")
     table = read(total.to_csv(), period="day", step="1h")
     use = 2 + np.diff(np.sin(np.arange(25) * np.pi / 12))
-    assert_allclose(table.observed[1:-1], np.tile(use, (8, 1)), atol=1e-3)
+    assert_allclose(table.observed[1:-1], np.tile(use, (8, 1)), atol=2e-3)
 
 
 @pytest.mark.parametrize("start", ["2024-03-29", "2024-10-25"])

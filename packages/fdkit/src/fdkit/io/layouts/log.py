@@ -1,9 +1,8 @@
 """A timestamped log, folded into one curve a day or a week by the local clock."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,15 +12,13 @@ from fdkit.io.layouts.gaps import fill_gaps
 from fdkit.io.layouts.keys import group_of_curves, join_groups
 from fdkit.io.layouts.merging import average_sorted, merged_note
 from fdkit.io.layouts.placement import THURSDAY, Periods, Placed, choose_grid, place
-from fdkit.io.layouts.registers import is_register, use_per_step
-from fdkit.io.layouts.sampling import Grid, format_step, parse_step
 from fdkit.io.layouts.series import Series, row_indices, split_series
 from fdkit.io.options import MIN_POINTS, InputError, Options, check_size
 from fdkit.io.parsing.codes import without_codes
 from fdkit.io.parsing.sheet import Sheet
-from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps, clock_labels
+from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, clock_labels
 from fdkit.io.table import CurveTable, TextArray
-from fdkit.wording import counted, listed, quoted
+from fdkit.wording import counted, listed
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")

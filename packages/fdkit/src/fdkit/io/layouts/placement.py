@@ -2,25 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.io.layouts.gaps import fill_gaps
-from fdkit.io.layouts.keys import group_of_curves, join_groups
-from fdkit.io.layouts.merging import average_sorted, merged_note
+from fd_core.arrays import FloatArray, IntArray
+from fdkit.io.layouts.merging import average_sorted
 from fdkit.io.layouts.registers import is_register, use_per_step
 from fdkit.io.layouts.sampling import Grid, format_step, parse_step
-from fdkit.io.layouts.series import Channel, Series, row_indices, split_series
-from fdkit.io.options import MIN_POINTS, InputError, Options, check_size
-from fdkit.io.parsing.codes import without_codes
-from fdkit.io.parsing.sheet import Sheet
-from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps, clock_labels
-from fdkit.io.table import CurveTable, TextArray
-from fdkit.wording import counted, listed, quoted
+from fdkit.io.layouts.series import Channel, Series
+from fdkit.io.options import MIN_POINTS, Options
+from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps
+from fdkit.io.table import CurveTable
+from fdkit.wording import counted, quoted
 
 THURSDAY = 3  # 1 January 1970
 

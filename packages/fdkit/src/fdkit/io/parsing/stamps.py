@@ -125,8 +125,8 @@ def parse_stamps(sheet: Sheet, columns: StampColumns, options: Options) -> Parse
     if whole and (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
         return ParsedStamps(_zoned(_microseconds(plain), None, options), edge)
     if is_compact_date(cells[0].as_py()):
-        cells = pc.replace_substring_regex(cells, r"^(\d{8})T?(\d\d)(\d\d)$", r"\1 \2:\3")
-        cells = pc.replace_substring_regex(cells, r"^(\d{8})T?(..)(..)(\d\d)$", r"\1 \2:\3:\4")
+        cells = pc.replace_substring_regex(cells, r"^(\d{8})T?(\d\d)(\d\d)", r"\1 \2:\3:")
+        cells = pc.replace_substring_regex(cells, ":$", "")
     if re.match(_RANGE, cells[0].as_py()):
         cells, edge = pc.replace_substring_regex(cells, _RANGE, r"\1"), "start"
     dates, clocks = _dates_and_clocks(cells)
