@@ -6,7 +6,14 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fdkit import read_curves
-from fdkit.io.read import read_fleet
+from fdkit.io.formats.load import load
+from fdkit.io.layouts.fleet import read_series
+from fdkit.io.options import Options
+
+
+def read_fleet(source, like=None, **keywords):
+    options = Options.of(**keywords)
+    return read_series(load(source, options), options, like)
 
 
 def meter(start, periods, freq, seed):

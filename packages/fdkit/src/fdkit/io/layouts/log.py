@@ -231,7 +231,7 @@ def _groups(
 ) -> TextArray:
     """Each curve's group, by a column or by the calendar."""
     if by == "month":
-        return np.array(_MONTHS, dtype=object)[dates.astype("M8[M]").astype(int) % 12]
+        return np.take(np.array(_MONTHS, dtype=object), dates.astype("M8[M]").astype(np.intp) % 12)
     if isinstance(by, str):
         if periods.days == 7:
             raise InputError('`group_by="weekend"` needs `period="day"`.')

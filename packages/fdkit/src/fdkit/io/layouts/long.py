@@ -190,7 +190,9 @@ def _rescale(curve: IntArray, times: FloatArray) -> FloatArray:
     np.minimum.at(first, curve, times)
     np.maximum.at(last, curve, times)
     # Rounding lets runs of equal length share their times.
-    return np.round((times - first[curve]) / np.where(last > first, last - first, 1)[curve], 9)
+    return np.asarray(
+        (times - first[curve]) / np.where(last > first, last - first, 1)[curve]
+    ).round(9)
 
 
 def _common_grid(owner: IntArray, times: FloatArray, n_points: int) -> tuple[FloatArray, float]:
@@ -231,6 +233,7 @@ def _sparse(
     notes = [f"The curves are sparse, with a median of {typical}, and were not interpolated."]
     if n_beyond:
         notes.append(f"Left out {counted(n_beyond, 'reading')} beyond the reference's times.")
+    fields["notes"] += tuple(notes)
     return CurveTable(
         values=curves if curves.shape[2] > 1 else curves[:, :, 0],
         grid=grid,
@@ -238,7 +241,7 @@ def _sparse(
         filled=np.zeros(len(curves), dtype=np.intp),
         problems=np.where(counts, "", "no data").astype(object),
         sparse=True,
-        **fields | {"notes": (*fields["notes"], *notes)},
+        **fields,
     )
 
 

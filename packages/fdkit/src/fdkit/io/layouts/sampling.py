@@ -44,7 +44,7 @@ class Sampling:
     def snap(self, stamps: Stamps) -> Stamps:
         """The stamps without their jitter."""
         interval, phase = self._at(stamps)
-        return (stamps + (interval // 2 - phase)) // interval * interval + phase
+        return np.asarray((stamps + (interval // 2 - phase)) // interval * interval + phase)
 
     def slots(self, stamps: Stamps, grid: Grid, ends: bool = False) -> Stamps:
         """Each stamp's slot. With `ends`, that of the start of the interval which it ends."""

@@ -282,4 +282,4 @@ def _take_turns(times: Stamps, codes: IntArray, members: list[int]) -> bool:
     times, codes = times[among], codes[among]
     turns = np.diff(codes) != 0
     shared = (turns & (np.diff(times) == 0)).any()
-    return not shared and 2 * len(members) <= np.count_nonzero(turns) <= len(times) / 3
+    return not shared and 2 * len(members) <= int(turns.sum()) <= len(times) / 3
