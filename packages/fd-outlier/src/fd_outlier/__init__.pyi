@@ -15,5 +15,7 @@ from .classical.muod import MUODDetector as MUODDetector
 from .classical.muod import muod as muod
 from .classical.outliergram import OutliergramDetector as OutliergramDetector
 from .classical.outliergram import outliergram as outliergram
+from .classical.pca import PCADetector as PCADetector
+from .classical.sparse import SparseDetector as SparseDetector
 from .classical.tvdmss import TVDMSSDetector as TVDMSSDetector
 from .classical.tvdmss import tvdmss as tvdmss

@@ -12,6 +12,8 @@ _DETECTORS = {
     "msplot": ("MSPlotDetector", "Mean and variance of directional outlyingness."),
     "muod": ("MUODDetector", "Odd correlation, intercept or slope on the other curves."),
     "outliergram": ("OutliergramDetector", "Curves whose rank keeps changing, or far outside."),
+    "pca": ("PCADetector", "Hotelling's T² and the Q residual of a robust PCA; for spectra."),
+    "sparse": ("SparseDetector", "Curves with a few readings each, judged on those alone."),
     "tvdmss": ("TVDMSSDetector", "Odd moves from point to point, or far outside."),
 }
 

@@ -70,12 +70,12 @@ class PointwiseMoments:
 
 
 def _along_curves(
-    kernel: Callable[..., None], width: int, X: FloatArray, *vectors: FloatArray
+    kernel: Callable[..., None], width: int, X: FloatArray, *arguments: FloatArray | float
 ) -> FloatArray:
     out = np.empty((len(X), width))
 
     def run(rows: slice) -> None:
-        kernel(X[rows], *vectors, np.empty((2, X.shape[1])), out[rows])
+        kernel(X[rows], *arguments, np.empty((2, X.shape[1])), out[rows])
 
     map_ranges(run, len(X), X.shape[1])
     return out.T
@@ -84,6 +84,13 @@ def _along_curves(
 def largest_residual(X: FloatArray, centre: FloatArray, scale: FloatArray) -> FloatArray:
     """Of each curve, the largest |x − centre|·scale."""
     return _along_curves(kernels.largest_residual, 1, X, centre, scale).ravel()
+
+
+def subspace_distances(
+    X: FloatArray, mean: FloatArray, scale: FloatArray, axes: FloatArray, variances: FloatArray
+) -> FloatArray:
+    """Two rows: Hotelling's T² and the squared residual of (x − mean)·scale on orthonormal axes."""
+    return _along_curves(kernels.subspace_distances, 2, X, mean, scale, axes, variances)
 
 
 def residual_moments(
@@ -103,6 +110,11 @@ def absolute_moments(
 def covariances(X: FloatArray, others: FloatArray, weights: FloatArray) -> FloatArray:
     """Rows: each curve's mean, its deviation (0 if flat), and its covariance with each other."""
     return _along_curves(kernels.row_covariances, 2 + len(others), X, others, weights)
+
+
+def standardise(X: FloatArray, weights: FloatArray, deviation: float) -> FloatArray:
+    """Each curve with mean 0 and this `deviation`; a flat curve becomes 0."""
+    return _along_curves(kernels.standardise, X.shape[1], X, weights, deviation).T
 
 
 def regressor_sums(X: FloatArray, weights: FloatArray) -> tuple[int, FloatArray]:

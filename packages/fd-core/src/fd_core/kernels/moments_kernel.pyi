@@ -11,7 +11,16 @@ def along_axes(
     axes: FloatArray,
     scratch: FloatArray,
     scores: FloatArray,
-    pull: FloatArray | None = None,
+    products: FloatArray | None = None,
+) -> None: ...
+def subspace_distances(
+    X: FloatArray,
+    mean: FloatArray,
+    scale: FloatArray,
+    axes: FloatArray,
+    variances: FloatArray,
+    scratch: FloatArray,
+    out: FloatArray,
 ) -> None: ...
 def largest_residual(
     X: FloatArray, centre: FloatArray, scale: FloatArray, scratch: FloatArray, out: FloatArray
@@ -31,6 +40,9 @@ def absolute_moments(
     weights: FloatArray,
     scratch: FloatArray,
     out: FloatArray,
+) -> None: ...
+def standardise(
+    X: FloatArray, weights: FloatArray, target: float, scratch: FloatArray, out: FloatArray
 ) -> None: ...
 def regressor_sums(
     X: FloatArray, weights: FloatArray, scratch: FloatArray, sums: FloatArray

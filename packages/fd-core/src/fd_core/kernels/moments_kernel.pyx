@@ -97,7 +97,7 @@ def subtract(
 
 cdef dispatched _along_axes(
     const double* X, Py_ssize_t n, Py_ssize_t p, const double* mean, const double* axes,
-    Py_ssize_t n_axes, double* centred, double* scores, double* pull,
+    Py_ssize_t n_axes, double* centred, double* scores, double* products,
 ) noexcept nogil:
     cdef Py_ssize_t i, j, k
     cdef double score
@@ -106,22 +106,54 @@ cdef dispatched _along_axes(
             centred[j] = X[i * p + j] - mean[j]
         for k in range(n_axes):
             score = scores[i * n_axes + k] = _dot(centred, axes + k * p, p)
-            if pull:
+            if products:
                 for j in range(p):
-                    pull[k * p + j] += score * centred[j]
+                    products[k * p + j] += score * centred[j]
     return 0
 
 
 def along_axes(
     const double[:, ::1] X, const double[::1] mean, const double[:, ::1] axes,
-    double[::1] scratch, double[:, ::1] scores, double[:, ::1] pull=None,
+    double[::1] scratch, double[:, ::1] scores, double[:, ::1] products=None,
 ):
-    """scores = (X − mean)·axesᵀ; and scoresᵀ·(X − mean) is added to `pull`."""
-    cdef double* total = NULL if pull is None else &pull[0, 0]
+    """scores = (X − mean)·axesᵀ; and scoresᵀ·(X − mean) is added to `products`."""
+    cdef double* total = NULL if products is None else &products[0, 0]
     with nogil:
         _along_axes(
             &X[0, 0], X.shape[0], X.shape[1], &mean[0], &axes[0, 0], axes.shape[0], &scratch[0],
             &scores[0, 0], total,
+        )
+
+
+cdef dispatched _subspace_distances(
+    const double* X, Py_ssize_t n, Py_ssize_t p, const double* mean, const double* scale,
+    const double* axes, const double* variances, Py_ssize_t n_axes, double* z, double* out,
+) noexcept nogil:
+    cdef Py_ssize_t i, j, k
+    cdef double score, total
+    for i in range(n):
+        for j in range(p):
+            z[j] = (X[i * p + j] - mean[j]) * scale[j]
+        total = 0
+        for k in range(n_axes):
+            score = _dot(z, axes + k * p, p)
+            total += score * score / variances[k]
+            for j in range(p):
+                z[j] -= score * axes[k * p + j]
+        out[2 * i], out[2 * i + 1] = total, _dot(z, z, p)
+    return 0
+
+
+def subspace_distances(
+    const double[:, ::1] X, const double[::1] mean, const double[::1] scale,
+    const double[:, ::1] axes, const double[::1] variances, double[:, ::1] scratch,
+    double[:, ::1] out,
+):
+    """out = Hotelling's T² and the squared residual of (x − mean)·scale on orthonormal axes."""
+    with nogil:
+        _subspace_distances(
+            &X[0, 0], X.shape[0], X.shape[1], &mean[0], &scale[0], &axes[0, 0], &variances[0],
+            axes.shape[0], &scratch[0, 0], &out[0, 0],
         )
 
 
@@ -222,6 +254,33 @@ cdef inline double _deviation(
     """The standard deviation, or 0 where it is only the rounding of the mean."""
     cdef double deviation = sqrt(_dot(centred, weighted, p))
     return deviation if deviation > 4.5e-16 * fabs(mean) else 0
+
+
+cdef dispatched _standardise(
+    const double* X, Py_ssize_t n, Py_ssize_t p, const double* weights, double target,
+    double* weighted, double* out,
+) noexcept nogil:
+    cdef double mean, deviation, scale
+    cdef Py_ssize_t i, j
+    for i in range(n):
+        mean = _centre(X + i * p, weights, p, out, weighted)
+        deviation = _deviation(out, weighted, p, mean)
+        scale = target / deviation if deviation else 0
+        for j in range(p):
+            out[j] *= scale
+        out += p
+    return 0
+
+
+def standardise(
+    const double[:, ::1] X, const double[::1] weights, double target, double[:, ::1] scratch,
+    double[:, ::1] out,
+):
+    """out = each row with mean 0 and the deviation `target`; a flat row becomes 0."""
+    with nogil:
+        _standardise(
+            &X[0, 0], X.shape[0], X.shape[1], &weights[0], target, &scratch[0, 0], &out[0, 0]
+        )
 
 
 cdef dispatched _regressor_sums(

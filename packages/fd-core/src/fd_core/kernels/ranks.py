@@ -5,11 +5,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from fd_core.arrays import Counts, FloatArray, IntArray
+from fd_core.arrays import Counts, FloatArray
 from fd_core.kernels import ranks_kernel as kernels
 from fd_core.kernels.rank_sums import RankMean, RankSums
 from fd_core.parallel import map_ranges, share_ranges
-from fd_core.stats.profile import Profile
 
 __all__ = ["FrozenRanks", "RankMean", "median_and_mad", "own_means"]
 
@@ -159,7 +158,3 @@ class FrozenRanks:
 
         map_batches(batch, X)
         return ranks
-
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        """Where each curve departs most from the pointwise median, and the median there."""
-        return Profile.of_sorted(self.columns).locate(X)

@@ -67,7 +67,7 @@ def principal_axes(curves: Curves, count: int, share: float) -> PrincipalAxes:
             for tried in _growing(count or _FIRST_TRY, side // 8 if iterate else 0):
                 variances, axes = _by_lanczos(curves, mean, root, total, tried, restarts)
                 if (enough := wanted.among(variances, total)) <= tried:
-                    enough_axes = _signed(axes[:, :enough])
+                    enough_axes = with_positive_peaks(axes[:, :enough])
                     return PrincipalAxes(mean, root, total, variances[:enough], enough_axes)
     if n < len(root):
         vectors = curves.whole().reshape(n, -1) - mean
@@ -79,7 +79,7 @@ def principal_axes(curves: Curves, count: int, share: float) -> PrincipalAxes:
         covariance = scatter.products * np.outer(root, root / (n - 1))
         mean, total = scatter.mean, float(covariance.trace())
         variances, axes = _leading(covariance, wanted)
-    return PrincipalAxes(mean, root, total, variances, _signed(axes))
+    return PrincipalAxes(mean, root, total, variances, with_positive_peaks(axes))
 
 
 def _growing(count: int, most: int) -> Iterator[int]:
@@ -127,7 +127,7 @@ def _by_lanczos(
     return shares[falling].clip(0) * total, axes[:, falling]
 
 
-def _signed(columns: FloatArray) -> FloatArray:
+def with_positive_peaks(columns: FloatArray) -> FloatArray:
     """As rows with a positive peak; of peaks equal but for rounding, the first counts."""
     sizes = np.abs(columns)
     peaks = (sizes >= (1 - 1e-6) * sizes.max(axis=0)).argmax(axis=0)

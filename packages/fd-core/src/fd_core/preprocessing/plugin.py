@@ -7,6 +7,9 @@ _TRANSFORMERS = [
     ("derivative", "Derivative", "Differentiates the smoothed curves."),
     ("fpca", "FPCA", "Scores on the functional principal components."),
     ("impute", "CurveImputer", "Fills gaps by interpolation along the grid."),
+    ("msc", "MSC", "Undoes each spectrum's offset and gain against the mean spectrum."),
+    ("snv", "SNV", "Scales each spectrum to mean 0 and standard deviation 1."),
+    ("sparse-fpca", "SparseFPCA", "Principal component scores from a few readings a curve."),
 ]
 
 

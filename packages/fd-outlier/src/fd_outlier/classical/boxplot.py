@@ -12,6 +12,7 @@ from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_number
 from fd_core.kernels.moments import envelope, largest_residual
+from fd_core.stats.profile import Profile
 from fd_core.stats.spread import FlatPoints
 from fd_outlier.classical.batch import BatchResult, run_batch
 
@@ -62,8 +63,9 @@ class RankReference(Reference):
 
     ranks: FrozenRanks
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        return self.ranks.locate(X)
+    def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+        profile = Profile.of_sorted(self.ranks.columns)
+        return profile.median, profile.spread
 
 
 class Boxplot(RankReference):

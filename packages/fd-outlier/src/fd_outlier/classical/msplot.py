@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core import Assessment, BaseDetector, Grid, Reference
-from fd_core.arrays import FloatArray, IntArray, Seed
+from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import generator
 from fd_core.kernels.moments import envelope, residual_moments
@@ -48,8 +48,8 @@ class MSPlot(Reference):
     def assess(self, X: FloatArray) -> Assessment:
         return self._assessment(X, self._points(X))
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        return self.profile.locate(X)
+    def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+        return self.profile.median, self.profile.spread
 
 
 class MSPlotDetector(BaseDetector):
