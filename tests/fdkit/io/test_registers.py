@@ -48,6 +48,12 @@ def test_a_longer_step_sums_the_use(read):
     assert_allclose(read(TOTAL.to_csv(), period="day", step="3h"), USE.reshape(28, 8, 3).sum(2))
 
 
+def test_a_rain_gauge_rises_seldom(read):
+    rain = USE * (USE > 8.5) * np.arange(1, 25)
+    total = pd.Series(np.append(0, rain.cumsum()), STAMPS, name="mm")
+    assert_allclose(read(total.to_csv(), period="day").observed, rain)
+
+
 def test_a_register_read_at_no_steady_step(read):
     hours = np.sort(np.random.default_rng(0).uniform(0, 240, 4000))
     stamps = (STAMPS[0] + pd.to_timedelta(hours, "h")).round("s")

@@ -53,13 +53,16 @@ def fold(series: Sequence[Series], options: Options, like: CurveTable | None) ->
     if n_absent > 10 * present.sum() and n_absent * periods.n_points > _MOST_ABSENT_VALUES:
         raise max(placed, key=lambda one: one.n_periods).series.stray_stamp()
     kept = _kept_points(seen, int(present.sum()), periods, like)
-    n_kept = np.count_nonzero(kept)
-    if n_kept < MIN_POINTS and days == 1 and not options.step and like is None:
-        raise InputError(
-            f"The log has {counted(int(n_kept), 'reading')} a day, and a curve needs at least "
-            f'{MIN_POINTS}. Pass `period="week"`.'
+    n_kept = int(kept.sum())
+    if n_kept < MIN_POINTS:
+        advice = (
+            " Pass a shorter `step`." if options.step else ' Pass `period="week"`.' * (days < 7)
         )
-    check_size(starts[-1], int(n_kept), len(channels), "Pass a longer `step`, such as 15min.")
+        raise InputError(
+            f"The log has {counted(n_kept, 'reading')} a {options.period}, and a curve needs at "
+            f"least {MIN_POINTS}.{advice}"
+        )
+    check_size(starts[-1], n_kept, len(channels), "Pass a longer `step`, such as 15min.")
     curves = _scatter(cells, values, starts[-1], kept)
 
     dates, names, owners = _names(placed, days)

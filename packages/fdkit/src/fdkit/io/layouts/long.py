@@ -95,7 +95,7 @@ def read_long(sheet: Sheet, options: Options, like: CurveTable | None) -> CurveT
             [group_of_curves(sheet, at, factorize(sheet, at), rows, curve, names) for at in groups]
         )
     if like is not None:
-        grid, labels = like.grid, list(like.grid_labels)
+        grid, labels = np.sort(like.grid), list(like.grid_labels[np.argsort(like.grid)])
         if like.sparse:
             return _sparse(readings, grid, labels, fields)
         if np.isin(distinct, grid).all():
@@ -281,7 +281,7 @@ def _interpolate(
     origins = np.arange(len(curves) + 1) * len(distinct)
     times, edges = distinct[keys % len(distinct)], np.searchsorted(keys, origins)
     rows = np.flatnonzero(np.diff(edges) > 1)
-    step = np.gradient(grid) if len(grid) > 1 else np.zeros(1)
+    step = np.gradient(grid) if len(grid) > 1 else np.ones(1)
     if options.rescale_time:  # a short run is stretched, and that opens no gaps
         step = np.maximum(step, 1 / (np.diff(edges)[rows, None] - 1))
     after = np.searchsorted(keys, origins[rows, None] + np.searchsorted(distinct, grid))

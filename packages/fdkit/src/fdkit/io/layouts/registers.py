@@ -38,7 +38,9 @@ def is_register(stamps: Stamps, values: FloatArray, expected: bool = False) -> b
     return bool(
         days >= 2
         and values.min() >= 0
-        and len(rises) >= max(_FEWEST_RISES, min(2 * days, len(values) / 2))
+        and len(rises) >= _FEWEST_RISES
+        # A slow drift, once rounded, rises seldom and by one unit at a time.
+        and (len(rises) >= min(2 * days, len(values) / 2) or rises.max() > 2.5 * rises.min())
         and n_slight <= len(rises) / 200
         and np.count_nonzero(changes < 0) <= 1 + days / 5
         and np.ptp(changes[changes >= 0]) > 1e-6 * rises.max()
