@@ -118,16 +118,16 @@ def _stack(
     channels: tuple[str, ...],
     options: Options,
 ) -> tuple[list[IntArray], list[FloatArray], tuple[bool, ...]]:
-    """By channel: the cells of all series end to end, their values, and whether any is a total."""
+    """By channel: the cells of all series end to end, their values, and whether all are totals."""
     cells: list[list[IntArray]] = [[] for _ in channels]
     values: list[list[FloatArray]] = [[] for _ in channels]
-    registers = [False] * len(channels)
+    registers = [True] * len(channels)
     for one, start in zip(placed, starts, strict=False):
         for at, (channel, own) in enumerate(zip(one.series.channels, one.cells, strict=True)):
             column = channels.index(channel.name) if options.splits_channels else at
             cells[column].append(own + start * periods.n_points if start else own)
             values[column].append(one.values[at])
-            registers[column] |= one.registers[at]
+            registers[column] &= one.registers[at]
     return list(map(_joined, cells)), list(map(_joined, values)), tuple(registers)
 
 
