@@ -1,0 +1,43 @@
+"""The model's constants. Times are in days, and variances in units of one day's noise."""
+
+# The states of the expected curve: (stationary variance, time constant).
+SEASON = (0.5, 60.0)
+WEATHER = (0.5, 2.0)  # what a day shares with the next few
+WEEKEND_DRIFT = (1.0, 120.0)  # the main contrast between weekdays changes with the season
+COVARIATE = (3.0, 365.0)
+DIFFUSE = 1e4  # the variance of a state of which nothing is known
+WEEKDAY = 0.05  # the least variance between weekdays, which pools those that look alike
+
+# The states of the residuals' size, and the least size as a share of the mean one.
+SCALE_SEASON = (0.03, 60.0)
+SCALE_WEEKEND = 0.1
+SCALE_FLOOR = 0.3
+SCALE_CAP = 5.0  # a larger residual counts as this many usual ones
+
+# A curve is averaged to this many cells, whose covariance is shrunk as if by this many periods.
+CELLS = 24
+SHRINKAGE_PERIODS = 24
+# Widths of the stretches that are tested for an offset, in cells; and a shift in time, in hours.
+STRETCH_WIDTHS = (2, 3, 5, 8)
+SHIFT_HOURS = 2
+# A statistic's tail is exponential through these quantiles, unless the normal tail is heavier.
+TAIL_QUANTILES = (0.75, 0.95)
+# A period with a p-value of exp(-this) has half its weight in the next round.
+HALF_WEIGHT = 5.0
+
+# A period this many times above or below the usual size is a fault of units.
+GROSS_RATIO = 100.0
+# Flat or gross periods are the custom of a weekday if they are this share of it.
+CUSTOMARY = 0.2
+
+# The least periods to learn from; and for a forecast, the least and the most.
+MIN_PERIODS = 8
+MIN_HISTORY = 14
+MAX_HISTORY = 400
+# A period this far from its reference is expected to resemble the same date in another year.
+HORIZON = 28
+
+# A lasting change compares this many periods before and after, for days and for weeks.
+EDGE_PERIODS = {1: 7, 7: 4}
+# The z-scores that one edge needs alone, that two need together, and that each of two needs.
+EDGE_ALONE, EDGE_PAIR, EDGE_LEAST = 7.0, 6.0, 2.5

@@ -1,0 +1,182 @@
+"""Judge the periods of one channel: predict each from the others, test it, reweight, repeat."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_outlier.context import constants
+from fd_outlier.context.changes import Change, find_changes
+from fd_outlier.context.holidays import HolidayCustom
+from fd_outlier.context.residuals import LocalScale, second_differences
+from fd_outlier.context.screening import Screen
+from fd_outlier.context.series import Series
+from fd_outlier.context.smoother import Basis, Smoother, Term
+from fd_outlier.context.statistics import (
+    Whitened,
+    calibrated,
+    normal_surprise,
+    repeat_rates,
+    stuck_surprise,
+    texture_statistics,
+)
+from fd_outlier.context.structure import Structure
+
+N_TESTS = 10
+# Holidays differ from each other more than weekdays do.
+_HOLIDAY_SCALE = 1.5
+
+
+class Judgement(NamedTuple):
+    """What the model says of each period of one channel, in the units of its values.
+
+    Attributes
+    ----------
+    surprise : ndarray of shape (n_periods,)
+        -log of the least p-value among the `N_TESTS` tests.
+    expected, lower, upper : ndarray of shape (n_periods, n_points)
+        The band is two deviations to each side, before the roots are undone.
+    ran_like : ndarray of int
+        The weekday that the period resembles rather than its own, or -1.
+    roughness, repeat_rate : ndarray
+        For `diagnose`.
+    """
+
+    surprise: FloatArray
+    expected: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+    ran_like: IntArray
+    roughness: FloatArray
+    repeat_rate: FloatArray
+
+
+@dataclass(frozen=True)
+class _Round:
+    mean: FloatArray
+    scale: FloatArray
+    whitened: Whitened
+
+
+class Model:
+    """The model of one channel. It learns from the usable periods, and judges all."""
+
+    def __init__(self, series: Series, screen: Screen, basis: Basis) -> None:
+        self.series, self._screen, self._basis = series, screen, basis
+        self._ordinary: BoolArray = screen.usable & ~series.holidays
+        if np.count_nonzero(self._ordinary) < constants.MIN_PERIODS:
+            self._ordinary = screen.usable
+            self.series = replace(series, holidays=np.zeros(len(series), bool))
+        self.structure = Structure.of(self.series, self._ordinary)
+        self.window = constants.EDGE_PERIODS[series.length]
+        self.changes: list[Change] = []
+        if basis != "distant":
+            level = np.asarray(self.structure.transform.centre)
+            self.changes = find_changes(self.structure.rest, level, self.window)
+        self._unit = float(np.abs(self.structure.transform.centre).max()) or 1.0
+
+    def _breaks(self) -> list[int]:
+        """The rows at which a change that lasted long enough to be the norm starts or stops."""
+        rows = self.structure.rows
+        lasting = [c for c in self.changes if c.stop - c.start >= 2 * self.window]
+        return [int(rows[e]) for c in lasting for e in (c.start, c.stop) if e < len(rows)]
+
+    def judge(self, n_points: int | None = None) -> Judgement:
+        """`n_points` limits the tests to that many leading points, for an unfinished period."""
+        series, structure, breaks = self.series, self.structure, self._breaks()
+        loadings, profiles = structure.contrasts[series.weekdays], structure.profiles
+        own = profiles[series.weekdays]
+        weights = self._first_weights(breaks)
+        smoother, scaler = self._smoothers(loadings, breaks)
+        basis: Basis = "others" if self._basis == "earlier" else self._basis
+        first = self._round(smoother, scaler, weights, basis, slice(None))
+        alternatives = profiles[:, None] - own
+        surprise = self._test_shape(first, alternatives, slice(None))[0]
+        weights = self._ordinary / (1 + (surprise.clip(0) / constants.HALF_WEIGHT) ** 6)
+        if series.holidays.any():
+            custom = HolidayCustom.of(series, profiles, first.whitened, self._screen.usable)
+            smoother, scaler = self._smoothers(custom.blend(structure.contrasts, series), breaks)
+            alternatives = profiles[:, None] - custom.blend(profiles, series)
+
+        points = slice(n_points)
+        final = self._round(smoother, scaler, weights, self._basis, points)
+        surprise, other_day = self._test_shape(final, alternatives, points)
+        inverse = structure.transform.inverse
+        expected = inverse(final.mean)
+        texture, roughness, rates = self._test_texture(expected, scaler, weights, points)
+        surprise = np.maximum(surprise, texture)
+        like = other_day.max(axis=0) > np.log(N_TESTS / 0.01)
+        ran_like = np.where(like & ~self._screen.faulty, other_day.argmax(axis=0), -1)
+        lower, upper = inverse(final.mean - 2 * final.scale), inverse(final.mean + 2 * final.scale)
+        if structure.transform.root:
+            floor = min(0.0, np.fmin.reduce(series.values[self._ordinary], None))
+            expected, lower = np.maximum(expected, floor), np.maximum(lower, floor)
+        return Judgement(surprise, expected, lower, upper, ran_like, roughness, rates)
+
+    def _first_weights(self, breaks: list[int]) -> FloatArray:
+        """Low for periods far from their weekday's profile at the season's level."""
+        rows, rest = self.structure.rows, self.structure.rest
+        starts = np.searchsorted(rows, breaks).tolist()
+        terms = [Term(1.0, constants.DIFFUSE, breaks=starts), Term(1.0, *constants.SEASON)]
+        level = Smoother.of(terms, self.series.days[rows]).predict(
+            rest, np.ones(len(rows)), "others"
+        )
+        squares = np.square(rest - level[0]).sum(axis=1) + 1e-300
+        weights = np.zeros(len(self.series))
+        weights[rows] = np.minimum(1, 4 * np.median(squares) / squares) ** 2
+        return weights
+
+    def _smoothers(self, loadings: FloatArray, breaks: list[int]) -> tuple[Smoother, LocalScale]:
+        terms = self.structure.terms(loadings, breaks, weather=self._basis != "distant")
+        days = self.series.days
+        return Smoother.of(terms, days), LocalScale.of(days, loadings[:, 0], self._basis)
+
+    def _round(
+        self,
+        smoother: Smoother,
+        scaler: LocalScale,
+        weights: FloatArray,
+        basis: Basis,
+        points: slice,
+    ) -> _Round:
+        mean, variance = smoother.predict(self.structure.Y, weights, basis)
+        residuals = self.structure.Y - mean
+        inflation = np.sqrt(1 + variance)[:, None]
+        scale = scaler(residuals / inflation, weights, self._unit)
+        scale *= inflation
+        scale[self.series.holidays] *= _HOLIDAY_SCALE
+        whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._ordinary)
+        return _Round(mean, scale, whitened)
+
+    def _test_shape(
+        self, fit: _Round, alternatives: FloatArray, points: slice
+    ) -> tuple[FloatArray, FloatArray]:
+        """The largest surprise among the tests on cells; and that for each other weekday."""
+        level = fit.mean + self.structure.transform.centre
+        lag = max(1, round(level.shape[1] * constants.SHIFT_HOURS / (24 * self.series.length)))
+        statistics, tries = fit.whitened.shape_statistics(level[:, points], lag)
+        z = np.array(statistics)
+        surprise = calibrated(z, normal_surprise(z, np.array(tries)[:, None]), self._ordinary)
+        # Holidays make this tail heavy, and they are what it is to find: it is not calibrated.
+        other_day = normal_surprise(fit.whitened.towards(alternatives[..., points]))
+        return np.maximum(surprise.max(axis=0), other_day.max(axis=0)), other_day
+
+    def _test_texture(
+        self, expected: FloatArray, scaler: LocalScale, weights: FloatArray, points: slice
+    ) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The largest surprise among a spike, noise and a stuck sensor; and what names them."""
+        X = self.series.values
+        bends = second_differences((X - expected)[:, points])
+        bends /= scaler(bends, weights, self._unit ** (1 + self.structure.transform.root))
+        bends[self.series.holidays] /= _HOLIDAY_SCALE
+        statistics, tries, roughness = texture_statistics(bends)
+        rates = repeat_rates(X, weights, self.series.weekdays)
+        stuck = stuck_surprise(rates[:, : bends.shape[1] - 1])
+        z = np.array(statistics)
+        nominal = [*normal_surprise(z, np.array(tries)[:, None]), stuck - np.log(X.shape[1])]
+        surprise = calibrated(np.array([*z, stuck]), np.array(nominal), self._ordinary)
+        # A run that is ordinary in this log must not name another fault.
+        rates[surprise[-1] < constants.HALF_WEIGHT] = 1
+        rates[self._screen.faulty] = np.where(np.diff(X[self._screen.faulty]) == 0, 1e-9, 1)
+        return surprise.max(axis=0), roughness, rates

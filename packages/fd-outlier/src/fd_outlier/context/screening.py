@@ -1,0 +1,55 @@
+"""Periods that must never become the norm: those of a dead meter, and those in another unit."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_outlier.context.constants import CUSTOMARY, GROSS_RATIO
+from fd_outlier.context.series import Series
+
+
+class Screen(NamedTuple):
+    """Which periods are `faulty`, and which are `usable`: known, mostly read and not faulty."""
+
+    faulty: BoolArray
+    usable: BoolArray
+
+    @classmethod
+    def of(cls, series: Series) -> Self:
+        low, high = np.fmin.reduce(series.values, axis=1), np.fmax.reduce(series.values, axis=1)
+        read = np.count_nonzero(series.values == series.values, axis=1)
+        whole = 2 * read > read.max(initial=1)
+        known = whole & series.known
+        # Holidays on which all is shut are judged as holidays.
+        counted = known & ~series.holidays
+        flat = (low == high) & (read > 1)
+        dead = _against_custom(flat & whole, counted, series.weekdays) & ~(
+            series.holidays & _usual_on_holidays(flat, known & series.holidays)
+        )
+        # A few equal readings are a dead meter only if it was dead before.
+        dead[1:] |= dead[:-1] & ~whole[1:] & (low == high)[1:] & (low[1:] == low[:-1])
+        size = np.maximum(high, -low)
+        live = known & ~flat
+        usual = float(np.median(size[live])) if live.any() else np.nan
+        gross = ~flat & ((size > usual * GROSS_RATIO) | (whole & (size < usual / GROSS_RATIO)))
+        faulty = dead | _against_custom(gross, counted, series.weekdays)
+        return cls(faulty, known & ~faulty)
+
+
+def _usual_on_holidays(flat: BoolArray, holidays: BoolArray) -> bool:
+    return bool(np.count_nonzero(flat & holidays) >= CUSTOMARY * np.count_nonzero(holidays))
+
+
+def _against_custom(suspect: BoolArray, counted: BoolArray, weekdays: IntArray) -> BoolArray:
+    """The suspects that are rare on their weekday. A run of them counts once, however long."""
+    if not suspect.any():
+        return suspect
+    own = suspect[counted]
+    runs = np.cumsum(~own)
+    mass: FloatArray = own / np.maximum(np.bincount(runs, own)[runs], 1)
+    suspects, others = (np.bincount(weekdays[counted], w, 7) for w in (mass, ~own))
+    # One run is no custom, unless the weekday has nothing else.
+    lone = len(np.unique(runs[own])) == 1
+    rare = (suspects < CUSTOMARY * (suspects + others)) | (lone & (others.sum() > 0))
+    return np.asarray(suspect & (rare | (suspects == 0))[weekdays])

@@ -1,0 +1,160 @@
+"""Tests of each period's residuals, each for one kind of fault, on one scale: -log p."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy.special import log_ndtr
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_outlier.context import constants
+from fd_outlier.context.cells import Metric, cell_means, stretch_indicators
+from fd_outlier.reasons.stretches import Stretches
+
+# The mean of sqrt|z| for a standard normal z, and the deviation that it adds to a mean of such
+# second differences, whose neighbours are correlated.
+_ROOT_MEAN, _ROOT_DEVIATION = 0.822, 0.45
+
+
+def normal_surprise(z: FloatArray, tries: float = 1.0) -> FloatArray:
+    """-log p of the largest of so many standard normal `tries`, by Bonferroni's bound."""
+    return np.asarray(-np.log(tries) - log_ndtr(-z))
+
+
+def calibrated(statistics: FloatArray, nominal: FloatArray, usable: BoolArray) -> FloatArray:
+    """Each row's `nominal` surprise, or less where the usable periods show a heavier tail."""
+    ordered = np.sort(statistics[:, usable], axis=1)
+    low, high = constants.TAIL_QUANTILES
+    # A short log's few largest values may all be faults.
+    top = min(round(high * (ordered.shape[1] - 1)), ordered.shape[1] - 4)
+    middle = min(round(low * (ordered.shape[1] - 1)), top - 2)
+    tails = -np.log(1 - (np.array([middle, top]) + 1) / (ordered.shape[1] + 1))
+    spread = ordered[:, top, None] - ordered[:, middle, None] + 1e-12
+    empirical = tails[1] + (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
+    return np.asarray(np.minimum(nominal, empirical))
+
+
+@dataclass(frozen=True)
+class Whitened:
+    """Standardised residuals in cells, under their own covariance without the period itself.
+
+    Attributes
+    ----------
+    products : ndarray of shape (n_periods, n_cells)
+        The residuals times the precision matrix.
+    squares : ndarray of shape (n_periods,)
+        Their squared Mahalanobis distances.
+    usual : float
+        The median of those.
+    """
+
+    metric: Metric
+    scale: FloatArray
+    products: FloatArray
+    squares: FloatArray
+    usual: float
+
+    @classmethod
+    def of(
+        cls, residuals: FloatArray, scale: FloatArray, weights: FloatArray, usable: BoolArray
+    ) -> Self:
+        z = residuals / scale
+        gaps = np.isnan(z)
+        z[gaps] = 0
+        cells = cell_means(z)
+        metric = Metric.of(cells, weights)
+        if gaps.any():
+            _impute(cells, cell_means(gaps * 1.0) == 1, metric.precision)
+        products = cells @ metric.precision
+        squares = np.einsum("ij,ij->i", products, cells)
+        # Sherman and Morrison's formula takes the period out of the covariance.
+        factor = 1 / np.maximum(1 - metric.share * squares, 1e-3)
+        squares *= factor
+        products *= factor[:, None]
+        return cls(metric, scale, products, squares, float(np.median(squares[usable])) or 1.0)
+
+    def along(self, directions: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The products of the residuals with `directions` (…, n_periods, n_points); their norms."""
+        cells = cell_means(directions / self.scale)
+        return np.einsum("...ij,ij->...i", cells, self.products), self.metric.norms(cells)
+
+    def z_score(self, explained: FloatArray) -> FloatArray:
+        """The root of the likelihood ratio of a fault that explains so much of `squares`.
+
+        The likelihood is Student's, so a period that is erratic throughout shows no one fault.
+        """
+        left = self.usual + np.maximum(self.squares - explained, 0)
+        ratio = np.log((self.usual + self.squares) / left)
+        return np.asarray(np.sqrt(2 * self.products.shape[1] * ratio))
+
+    def towards(self, alternatives: FloatArray) -> FloatArray:
+        """The z-score for each change in `alternatives`; 0 unless at least half of it is there."""
+        products, norms = self.along(alternatives)
+        share = np.minimum(products / norms, 1)
+        return self.z_score(np.where(share > 0.5, share * (2 * products - share * norms), 0))
+
+    def shape_statistics(self, level: FloatArray, lag: int) -> tuple[list[FloatArray], list[int]]:
+        """z-scores for any departure, a gain, a shift in time and an offset; the tries of each."""
+        n_cells = self.products.shape[1]
+        distance = np.sqrt(2 * n_cells / self.usual * self.squares) - np.sqrt(2 * n_cells - 1)
+        products, norms = self.along(level)
+        gain = np.sign(products) * self.z_score(products**2 / norms)
+        shifted = np.array([np.roll(level, lag, axis=1), np.roll(level, -lag, axis=1)]) - level
+        stretches = stretch_indicators(n_cells)
+        offsets = (stretches / np.sqrt(self.metric.norms(stretches))[:, None]) @ self.products.T
+        raised, lowered = offsets.max(axis=0).clip(0), offsets.min(axis=0).clip(max=0)
+        statistics = [distance, gain, -gain, self.towards(shifted).max(axis=0)]
+        statistics += [self.z_score(raised**2), self.z_score(lowered**2)]
+        return statistics, [1, 1, 1, 2, len(stretches), len(stretches)]
+
+
+def _impute(cells: FloatArray, empty: BoolArray, precision: FloatArray) -> None:
+    """Give empty cells their conditional mean, which adds nothing to a distance or a product."""
+    rows = np.flatnonzero(empty.any(axis=1) & ~empty.all(axis=1))
+    own = empty[rows]
+    systems = np.where(own[:, :, None] & own[:, None], precision, np.eye(len(precision)))
+    cells[rows] -= np.linalg.solve(systems, (cells[rows] @ precision * own)[..., None])[..., 0]
+
+
+def texture_statistics(bends: FloatArray) -> tuple[list[FloatArray], list[int], FloatArray]:
+    """z-scores for a spike and for noise, their tries, and the roughness over the usual one.
+
+    `bends` are standardised second differences of the residuals.
+    """
+    sizes = np.abs(bends)
+    count = np.count_nonzero(sizes == sizes, axis=1)
+    np.fmax(sizes, 0, out=sizes)
+    root = np.where(count, np.sqrt(sizes).sum(axis=1) / np.maximum(count, 1), _ROOT_MEAN)
+    noise = (root - _ROOT_MEAN) * np.sqrt(count) / _ROOT_DEVIATION
+    return [sizes.max(axis=1), noise], [2 * bends.shape[1], 1], (root / _ROOT_MEAN) ** 2
+
+
+def repeat_rates(X: FloatArray, weights: FloatArray, weekdays: IntArray) -> FloatArray:
+    """For each step that repeats a value, the chance of that in the other periods; else 1.
+
+    Rest at the lowest value, as at night, and saturation at the highest say nothing of how often
+    the sensor holds a value between them, so each is counted apart.
+    """
+    repeats, rates = X[:, 1:] == X[:, :-1], np.ones((len(X), X.shape[1] - 1))
+    used = X[weights > 0]
+    low, high = np.fmin.reduce(used, None), np.fmax.reduce(used, None)
+    at_rest = repeats & ((X[:, 1:] <= low) | (X[:, 1:] == 0))
+    saturated = np.count_nonzero((used == high).any(axis=1)) > 2
+    repeats &= ~at_rest & ~(saturated & (X[:, 1:] == high))
+    by_weekday = (weekdays == np.arange(7)[:, None]) * weights
+    totals = by_weekday.sum(axis=1)
+    for member in at_rest, repeats:
+        rows, steps = np.nonzero(member)
+        counts, own = by_weekday @ member, weights[rows]
+        overall = (counts.sum(axis=0)[steps] - own + 0.5) / (totals.sum() - own + 1)
+        that_day = (counts[weekdays[rows], steps] - own) / (totals[weekdays[rows]] - own + 1)
+        rates[rows, steps] = np.maximum(overall, that_day)
+    return rates
+
+
+def stuck_surprise(rates: FloatArray) -> FloatArray:
+    """-log of the chance of each period's least likely run of repeated values."""
+    surprise, rows = np.zeros(len(rates)), np.flatnonzero((rates < 1).any(axis=1))
+    if len(rows):
+        surprise[rows] = Stretches.of_heaviest_run(rates[rows] < 1, -np.log(rates[rows])).total
+    return surprise
