@@ -6,3 +6,7 @@ from .kmeans.fuzzy import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
 from .mixture.estimator import FunctionalGMM as FunctionalGMM
 from .selection.choice import ClusterChoice as ClusterChoice
 from .selection.choice import cluster_optim as cluster_optim
+from .shape.dtw import dtw_distance as dtw_distance
+from .shape.dtw import pairwise_dtw as pairwise_dtw
+from .shape.dtw_kmeans import DTWKMeans as DTWKMeans
+from .shape.kshape import KShape as KShape

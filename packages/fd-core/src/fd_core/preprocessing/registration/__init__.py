@@ -1,0 +1,1 @@
+"""Transformers that align curves which are out of step."""
