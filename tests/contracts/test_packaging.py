@@ -14,9 +14,11 @@ OPTIONAL = {"dask": "dask_storage.py", "pandas": "testing"}
 LAYERS = [
     {"wording", "progress"},
     {"io"},
-    {"findings"},
+    {"findings", "adapter"},
     {"plot", "workflow"},
     {"report", "blocks"},
+    {"results"},
+    {"api"},
     {"cli"},
     {"__init__", "__main__"},
 ]

@@ -1,8 +1,9 @@
-"""What `fdkit detect` and `fdkit cluster` found. Every array has a row for each curve read."""
+"""What an analysis found, as arrays with a row for each curve read."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -12,16 +13,89 @@ from fdkit.io.table import CurveTable, TextArray
 OUTLIER, NORMAL, NOT_JUDGED = "outlier", "normal", "not judged"
 
 
+@dataclass(frozen=True, kw_only=True)
+class Episode:
+    """A change that lasts, or neighbouring odd periods of one kind, in one series.
+
+    Attributes
+    ----------
+    series : str
+        Empty for a log of one series.
+    start, end : date
+        Its first and last day.
+    first, last : int
+        The rows of its first and last period in the series' `Detection`.
+    first_point, last_point, channel : int
+        The part of each period that changed.
+    kind : str
+    change, excess : float
+        Observed less expected, as a share of what was expected and as a sum.
+    ongoing : bool
+        Whether it lasts to the end of the log.
+    reason : str
+        All this in words.
+    """
+
+    series: str
+    start: date
+    end: date
+    first: int
+    last: int
+    first_point: int
+    last_point: int
+    channel: int
+    kind: str
+    change: float
+    excess: float
+    ongoing: bool
+    reason: str
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.start).days + 1
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Expectation:
+    """What each period of a log should have been.
+
+    Attributes
+    ----------
+    expected, lower, upper : ndarray, shaped as the curves
+        The expected curve, and a band that holds about 95% of the readings.
+    baseline : ndarray, shaped as the curves
+        As `expected`, but in a lasting change what would have been expected without it.
+    ran_like : ndarray of int
+        The weekday (0 is Monday) that a flagged day resembles rather than its own; else −1.
+    holiday : ndarray of str
+        The name of the holiday in each period, or "".
+    episode : ndarray of int
+        An index into the episodes of the `Detection`, or −1.
+    basis : str
+        A sentence on what the expected curves rest on.
+    """
+
+    expected: FloatArray
+    lower: FloatArray
+    upper: FloatArray
+    baseline: FloatArray
+    ran_like: IntArray
+    holiday: TextArray
+    episode: IntArray
+    basis: str
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Findings:
-    """What both commands know.
+    """What `Detection` and `Clustering` share.
 
     Attributes
     ----------
     table : CurveTable
-        The file as read.
+        The curves as read; on the new grid, if a transformer changed it.
     analysed : ndarray
-        The curves that the method saw, shaped as ``table.values``; NaN for incomplete curves.
+        The prepared curves, shaped as ``table.values``; NaN for incomplete curves. Sparse and
+        unfinished curves have NaN where they have no reading.
     preparation : str
         How they differ from the file's: "", "smoothed", "first derivative" and so on.
     problems : ndarray of str
@@ -63,8 +137,20 @@ class Detection(Findings):
         Where an outlier departs most, as indices into `analysed`; `column` is −1 if unknown.
     observed, typical : ndarray
         The value of `analysed` there, and that of a typical curve; NaN if unknown.
+    first, last : ndarray of int
+        The columns that bound an outlier's odd stretch, inclusive; −1 if unknown.
+    excess : ndarray
+        The sum of observed less typical values over that stretch.
+    reasons : ndarray of str
+        In words, what stands out in an outlier, or why a curve was not judged.
+    expectation : Expectation, optional
+        For a log whose periods were judged in context.
+    episodes : tuple of Episode
+        In order of time.
+    partial : ndarray of bool, optional
+        From `monitor`, which keeps only the periods asked for: those that are unfinished.
     p_value : ndarray, optional
-        With a reference: the share of clean curves that look at least as odd.
+        The share of clean curves that look at least as odd.
     estimators : mapping of str to estimator
         The fitted detector of each group; the one key is "" without groups. A plugin's need not
         derive from `BaseDetector`.
@@ -81,6 +167,13 @@ class Detection(Findings):
     channel: IntArray
     observed: FloatArray
     typical: FloatArray
+    first: IntArray = field(default_factory=lambda: np.empty(0, np.intp))
+    last: IntArray = field(default_factory=lambda: np.empty(0, np.intp))
+    excess: FloatArray = field(default_factory=lambda: np.empty(0))
+    reasons: TextArray = field(default_factory=lambda: np.empty(0, object))
+    expectation: Expectation | None = None
+    episodes: tuple[Episode, ...] = ()
+    partial: BoolArray | None = None
     p_value: FloatArray | None = None
     estimators: Mapping[str, Any]
     reference: CurveTable | None = None
@@ -135,6 +228,8 @@ class Clustering(Findings):
         What `cluster_optim` returned, if the number of clusters was not given.
     clarity : str
         A sentence on how clear that choice was, or "".
+    names : tuple of str
+        For a log, what each cluster is in the calendar: "winter weekdays, peak at 18:00".
     """
 
     cluster: IntArray
@@ -144,6 +239,7 @@ class Clustering(Findings):
     estimator: Any
     choice: Any = None
     clarity: str = ""
+    names: tuple[str, ...] = ()
 
     @property
     def n_clusters(self) -> int:
@@ -153,6 +249,82 @@ class Clustering(Findings):
         """The rows of a cluster, the most typical first."""
         rows = np.flatnonzero(self.cluster == cluster)
         return rows[np.argsort(self.distance[rows], kind="stable")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SharedEvent:
+    """A period in which many series of a fleet are odd together.
+
+    Attributes
+    ----------
+    date : date
+    series : tuple of str
+        Those that are flagged, the oddest first.
+    n_judged : int
+        How many series were judged in that period.
+    reason : str
+    """
+
+    date: date
+    series: tuple[str, ...]
+    n_judged: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fleet:
+    """What was found in a log of several series, each judged by its own history.
+
+    Attributes
+    ----------
+    members : mapping of str to Detection
+        By the series' name, those that need attention first. One that could not be read has a
+        single curve, with the date NaT and the cause as its problem.
+    shared : tuple of SharedEvent
+        The widest first.
+    source, method, command : str
+    notes : tuple of str
+    """
+
+    members: Mapping[str, Detection]
+    shared: tuple[SharedEvent, ...]
+    source: str
+    method: str
+    command: str = ""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Thresholding:
+    """Which scores lie beyond the cut.
+
+    Attributes
+    ----------
+    names : ndarray of str
+    score : ndarray
+        Several columns are combined into one. NaN if not judged.
+    judged, flagged : ndarray of bool
+    cut : float
+        In the units of `score`; NaN if the rule gives none.
+    estimator : estimator
+        The fitted thresholder.
+    source, method, command : str
+    notes : tuple of str
+    """
+
+    names: TextArray
+    score: FloatArray
+    judged: BoolArray
+    flagged: BoolArray
+    cut: float
+    estimator: Any
+    source: str
+    method: str
+    command: str = ""
+    notes: tuple[str, ...] = ()
+
+
+AnyFindings: TypeAlias = Detection | Clustering | Fleet | Thresholding
 
 
 def statuses(judged: BoolArray, flagged: BoolArray) -> TextArray:
