@@ -125,7 +125,7 @@ class FrozenRanks:
         self.own = own_means(X, means, self.columns, visit)
         self._sums = RankSums(means, len(X))
 
-    def _counts(self, X: FloatArray) -> Iterator[tuple[slice, Counts, Counts]]:
+    def counts(self, X: FloatArray) -> Iterator[tuple[slice, Counts, Counts]]:
         m, p = X.shape
         height = tile_height(m, p)
         values, counts = np.empty((height, m)), np.empty((2, height, m), np.int32)
@@ -142,7 +142,7 @@ class FrozenRanks:
 
         def batch(rows: slice) -> FloatArray:
             totals = self._sums.zeros(rows.stop - rows.start)
-            for points, below, upto in self._counts(X[rows]):
+            for points, below, upto in self.counts(X[rows]):
                 self._sums.add(totals, points, below, upto)
             return totals
 
@@ -153,7 +153,7 @@ class FrozenRanks:
         ranks = np.empty(X.shape)
 
         def batch(rows: slice) -> None:
-            for points, below, upto in self._counts(X[rows]):
+            for points, below, upto in self.counts(X[rows]):
                 ranks[rows, points] = (below.T + 1.0 + upto.T) / 2
 
         map_batches(batch, X)

@@ -1,3 +1,6 @@
+import numpy as np
+from numpy.typing import NDArray
+
 from fd_core.arrays import Counts, FloatArray, IntArray
 
 BAND: int
@@ -23,3 +26,7 @@ def add_term(
     rounder: float,
     sums: FloatArray,
 ) -> None: ...
+def pack_levels(
+    levels: Counts, first: int, weights: NDArray[np.int64], keys: NDArray[np.uint64]
+) -> None: ...
+def merge_levels(keys: NDArray[np.uint64]) -> None: ...

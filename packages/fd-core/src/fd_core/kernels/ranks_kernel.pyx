@@ -7,7 +7,7 @@ reference values under a value, and `upto` those under or equal to it.
 import numpy as np
 
 from libc.math cimport fabs
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from fd_core.kernels.dispatch cimport dispatched, larger, smaller
@@ -210,3 +210,41 @@ def add_term(
                     term, &below[j, i], &upto[j, i], min(1024, m - i), n, weights[j], rounder,
                     &sums[i],
                 )
+
+
+def pack_levels(
+    const int32_t[:, ::1] levels, Py_ssize_t first, const int64_t[::1] weights,
+    uint64_t[:, ::1] keys,
+):
+    """For the curves from `first` on, a row of keys: the level, then the point's weight."""
+    cdef Py_ssize_t i, j
+    with nogil:
+        for i in range(keys.shape[0]):
+            for j in range(keys.shape[1]):
+                keys[i, j] = <uint64_t>levels[j, first + i] << 32 | <uint64_t>weights[j]
+
+
+def merge_levels(uint64_t[:, ::1] keys):
+    """Turn each sorted row into big-endian pairs: a level, and the complement of its whole weight.
+
+    Rows then compare as byte strings: a lower level comes first, and then more weight on it.
+    """
+    cdef Py_ssize_t p = keys.shape[1], i, j, used
+    cdef uint64_t key
+    cdef uint64_t* row
+    cdef int byte
+    with nogil:
+        for i in range(keys.shape[0]):
+            row, used, j = &keys[i, 0], 0, 0
+            while j < p:
+                key = row[j]
+                j += 1
+                while j < p and row[j] >> 32 == key >> 32:
+                    key += <uint32_t>row[j]
+                    j += 1
+                key ^= 0xFFFFFFFFULL
+                for byte in range(8):
+                    (<unsigned char*>&row[used])[byte] = <unsigned char>(key >> (56 - 8 * byte))
+                used += 1
+            for j in range(used, p):
+                row[j] = 0

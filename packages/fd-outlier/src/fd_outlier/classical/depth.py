@@ -6,49 +6,93 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, TukeyFence
+from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, Reference, TukeyFence
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_choice
-from fd_outlier.classical.boxplot import RankReference
+from fd_core.stats.extremal import ExtremalDepth
+from fd_core.stats.modal import ModalDepth
+from fd_core.stats.spread import FlatPoints
+from fd_outlier.classical.boxplot import Band, RankReference
 
-_LEAST_DEPTH = {"mbd": 0.0, "fm": 0.5, "tvd": 0.0}
+_LEAST_DEPTH = {"mbd": 0.0, "fm": 0.5, "tvd": 0.0, "hmodal": 0.0, "extremal": 0.0}
 
 
-class Depth(RankReference):
-    """Depth has a floor that Tukey's fence mostly falls under, so the fence is on its logarithm."""
+class Depth(Reference):
+    """A depth as the score, and a fence on the logarithm of its height above the least possible.
 
-    def __init__(self, X: FloatArray, grid: Grid, name: str) -> None:
-        self._name = name
-        self.ranks = FrozenRanks(X, [RankMean(name, grid.weights)])
-        self._floor = _LEAST_DEPTH[name] - 0.25 / len(X)
-        self._weights = grid.weights
-        self._halves_ties = name == "fm" and _mostly_tied(self.ranks.columns)
-        depth = self._depth(X, self.ranks.own)
-        fence = TukeyFence.of(self._shallowness(depth))
-        # However wide the fence, a curve that is outside all others everywhere lies beyond it.
-        outside = self.ranks.means(np.full((1, X.shape[1]), -np.inf))[name]
-        to_outside = float(self._shallowness(outside)[0]) - fence.median
-        self.log_fence = TukeyFence(fence.median, max(1e-9, min(fence.reach, 0.99 * to_outside)))
+    Tukey's fence on the depth itself mostly lies under that least value.
+    """
+
+    def __init__(self, name: str, own: FloatArray, outside: float) -> None:
+        """However wide the fence, a curve of the depth `outside` lies beyond it."""
+        self._name, self._floor = name, _LEAST_DEPTH[name] - 0.25 / len(own)
+        fence = TukeyFence.of(self._shallowness(own))
+        to_outside = float(self._shallowness(np.array(outside))) - fence.median
+        self.log_fence = TukeyFence(fence.median, max(1e-9, self._reach(fence.reach, to_outside)))
         self.own_fence = self._floor + math.exp(-self.log_fence.limit)
-        self.training = self._assessment(depth, self.ranks.own)
 
-    def _depth(self, X: FloatArray, statistics: dict[str, FloatArray]) -> FloatArray:
-        if not self._halves_ties:
-            return statistics[self._name]
-        # Fraiman and Muniz count a tie as below, which puts a value that most share at the edge.
-        off_centre = np.abs(0.5 - (self.ranks.midranks(X) - 0.5) / self.ranks.columns.shape[1])
-        return np.asarray(1 - (off_centre * self._weights).sum(axis=1))
+    def _reach(self, tukey: float, to_outside: float) -> float:
+        return min(tukey, 0.99 * to_outside)
 
     def _shallowness(self, depth: FloatArray) -> FloatArray:
         return -np.log(depth - self._floor)
 
-    def _assessment(self, depth: FloatArray, statistics: dict[str, FloatArray]) -> Assessment:
-        return Assessment({"depth": self.log_fence(self._shallowness(depth))}, statistics, depth)
+    def _assessment(self, depth: FloatArray, statistic: FloatArray) -> Assessment:
+        kinds = {"depth": self.log_fence(self._shallowness(depth))}
+        return Assessment(kinds, {self._name: statistic}, depth)
+
+
+class Modal(Depth):
+    def __init__(self, X: FloatArray, grid: Grid) -> None:
+        self.depth = ModalDepth(X, grid.weights)
+        own = self.depth.own()
+        super().__init__("hmodal", own, 1 / len(X))
+        self.training = self._assessment(own, own)
 
     def assess(self, X: FloatArray) -> Assessment:
-        statistics = self.ranks.means(X)
-        return self._assessment(self._depth(X, statistics), statistics)
+        depth = self.depth(X)
+        return self._assessment(depth, depth)
+
+
+class Extremal(Depth, RankReference):
+    """The depths are ranks, which have no tail: the functional boxplot says where to cut them."""
+
+    def __init__(self, X: FloatArray, grid: Grid) -> None:
+        self.depth = ExtremalDepth(X, grid.weights)
+        self.ranks, own = self.depth.ranks, self.depth.own()
+        band = Band.of(X, own, FlatPoints.of_sorted(self.ranks.columns), factor=1.5)
+        super().__init__("extremal", own, own[band(X) > 1].max(initial=0) + 0.5 / len(X))
+        self.training = self._assessment(own, own)
+
+    def _reach(self, tukey: float, to_outside: float) -> float:
+        return to_outside
+
+    def assess(self, X: FloatArray) -> Assessment:
+        depth = self.depth(X)
+        return self._assessment(depth, depth)
+
+
+class Integrated(Depth, RankReference):
+    """A depth that is the mean of pointwise depths."""
+
+    def __init__(self, X: FloatArray, grid: Grid, name: str) -> None:
+        self.ranks, self._weights = FrozenRanks(X, [RankMean(name, grid.weights)]), grid.weights
+        self._halves_ties = name == "fm" and _mostly_tied(self.ranks.columns)
+        depth = self._depth(X, self.ranks.own[name])
+        super().__init__(name, depth, self.ranks.means(np.full((1, X.shape[1]), -np.inf))[name][0])
+        self.training = self._assessment(depth, self.ranks.own[name])
+
+    def _depth(self, X: FloatArray, statistic: FloatArray) -> FloatArray:
+        if not self._halves_ties:
+            return statistic
+        # Fraiman and Muniz count a tie as below, which puts a value that most share at the edge.
+        off_centre = np.abs(0.5 - (self.ranks.midranks(X) - 0.5) / self.ranks.columns.shape[1])
+        return np.asarray(1 - (off_centre * self._weights).sum(axis=1))
+
+    def assess(self, X: FloatArray) -> Assessment:
+        statistic = self.ranks.means(X)[self._name]
+        return self._assessment(self._depth(X, statistic), statistic)
 
 
 def _mostly_tied(columns: FloatArray) -> bool:
@@ -92,4 +136,7 @@ class DepthDetector(BaseDetector):
         self.random_state = random_state
 
     def freeze(self, X: FloatArray, grid: Grid) -> Depth:
-        return Depth(X, grid, check_choice("depth", self.depth, _LEAST_DEPTH))
+        name = check_choice("depth", self.depth, _LEAST_DEPTH)
+        if name == "hmodal":
+            return Modal(X, grid)
+        return Extremal(X, grid) if name == "extremal" else Integrated(X, grid, name)

@@ -141,6 +141,7 @@ class DepthgramDetector(BaseDetector):
             grid,
             check_number("outliergram_factor", self.outliergram_factor, 0),
             check_number("boxplot_factor", self.boxplot_factor, 0),
+            shift=False,
         )
 
     def freeze_channels(self, curves: Curves) -> tuple[BlockReference, Assessment]:

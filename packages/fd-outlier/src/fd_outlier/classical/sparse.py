@@ -22,7 +22,7 @@ from fd_core.preprocessing.reduced_rank import (
     fit_reduced_rank,
     refuse_unread,
 )
-from fd_outlier.classical.distinct import distinct_rows
+from fd_core.stats.distinct import distinct_rows
 
 # Each refit leaves out the curves below this Gaussian p-value: first to unmask, then to be precise.
 _TRIMMING = (0.15, 0.1, 0.005)
