@@ -31,7 +31,8 @@ METHODS = {
 def test_statistics_and_outliers(method, name, load_curves, load_reference):
     X, expected = load_curves(name), load_reference(name)
     function, statistics, kinds = METHODS[method]
-    result, fitted = getattr(fd_outlier, function)(X), create(method).fit(X)
+    first_step = {"shift": False} if method == "outliergram" else {}
+    result, fitted = getattr(fd_outlier, function)(X, **first_step), create(method).fit(X)
     for ours, theirs in statistics.items():
         kept = getattr(fitted, f"{ours}_train_")
         for found in result.statistics[ours], fitted.statistics(X)[ours], kept:

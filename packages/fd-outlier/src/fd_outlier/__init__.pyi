@@ -19,3 +19,6 @@ from .classical.pca import PCADetector as PCADetector
 from .classical.sparse import SparseDetector as SparseDetector
 from .classical.tvdmss import TVDMSSDetector as TVDMSSDetector
 from .classical.tvdmss import tvdmss as tvdmss
+from .context.detector import ContextDetector as ContextDetector
+from .context.result import ContextResult as ContextResult
+from .context.result import Episode as Episode

@@ -5,7 +5,7 @@ from fd_core import Method, hookimpl
 _DETECTORS = {
     "auto": ("AutoDetector", "Several views in one score, at a set false-alarm rate."),
     "boxplot": ("BoxplotDetector", "Curves that leave the fence round the central band."),
-    "depth": ("DepthDetector", "Plain depth as a score: band, Fraiman-Muniz or total variation."),
+    "depth": ("DepthDetector", "Plain depth as a score: band, h-modal, extremal and others."),
     "depthgram": ("DepthgramDetector", "Odd shape or size in a channel, or across channels."),
     "lrt": ("LRTOutlierDetector", "A bootstrap test of the distance from the trimmed mean."),
     "magnitude-shape": ("MagnitudeShapeDetector", "Distance from the pointwise mean and variance."),

@@ -1,6 +1,8 @@
 from .derivative import Derivative as Derivative
 from .fpca import FPCA as FPCA
 from .imputer import CurveImputer as CurveImputer
+from .registration.elastic import ElasticRegistration as ElasticRegistration
+from .registration.shift import ShiftRegistration as ShiftRegistration
 from .scatter_correction import MSC as MSC
 from .scatter_correction import SNV as SNV
 from .smoother import BSplineSmoother as BSplineSmoother

@@ -5,9 +5,11 @@ from fd_core import Method, hookimpl
 _TRANSFORMERS = [
     ("bspline", "BSplineSmoother", "Smooths by penalised B-splines."),
     ("derivative", "Derivative", "Differentiates the smoothed curves."),
+    ("elastic", "ElasticRegistration", "Aligns peaks and troughs by warping time."),
     ("fpca", "FPCA", "Scores on the functional principal components."),
     ("impute", "CurveImputer", "Fills gaps by interpolation along the grid."),
     ("msc", "MSC", "Undoes each spectrum's offset and gain against the mean spectrum."),
+    ("shift", "ShiftRegistration", "Aligns curves by moving each along the grid."),
     ("snv", "SNV", "Scales each spectrum to mean 0 and standard deviation 1."),
     ("sparse-fpca", "SparseFPCA", "Principal component scores from a few readings a curve."),
 ]

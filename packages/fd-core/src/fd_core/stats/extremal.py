@@ -39,7 +39,9 @@ class ExtremalDepth:
         kernels.merge_levels(keys)
 
     def _share(self, keys: NDArray[np.uint64]) -> FloatArray:
-        return _strings(self._reference).searchsorted(_strings(keys), "right", self._order) / self._n
+        return (
+            _strings(self._reference).searchsorted(_strings(keys), "right", self._order) / self._n
+        )
 
     def own(self) -> FloatArray:
         """The depths of the reference curves."""
@@ -47,7 +49,10 @@ class ExtremalDepth:
 
     def __call__(self, X: FloatArray) -> FloatArray:
         def batch(rows: slice) -> FloatArray:
-            levels, keys = np.empty(X[rows].shape[::-1], np.int32), np.empty_like(X[rows], np.uint64)
+            levels, keys = (
+                np.empty(X[rows].shape[::-1], np.int32),
+                np.empty_like(X[rows], np.uint64),
+            )
             for counts in self.ranks.counts(X[rows]):
                 self._recorder(levels)(*counts)
             self._encode(levels, 0, keys)

@@ -24,10 +24,12 @@ class Depth(Reference):
     Tukey's fence on the depth itself mostly lies under that least value.
     """
 
+    factor = 1.5
+
     def __init__(self, name: str, own: FloatArray, outside: float) -> None:
         """However wide the fence, a curve of the depth `outside` lies beyond it."""
         self._name, self._floor = name, _LEAST_DEPTH[name] - 0.25 / len(own)
-        fence = TukeyFence.of(self._shallowness(own))
+        fence = TukeyFence.of(self._shallowness(own), self.factor)
         to_outside = float(self._shallowness(np.array(outside))) - fence.median
         self.log_fence = TukeyFence(fence.median, max(1e-9, self._reach(fence.reach, to_outside)))
         self.own_fence = self._floor + math.exp(-self.log_fence.limit)
@@ -44,6 +46,8 @@ class Depth(Reference):
 
 
 class Modal(Depth):
+    factor = 3.0  # the logarithm grows as a squared distance, which is skewed
+
     def __init__(self, X: FloatArray, grid: Grid) -> None:
         self.depth = ModalDepth(X, grid.weights)
         own = self.depth.own()
