@@ -76,18 +76,26 @@ def make_outliers(
     Parameters
     ----------
     n_obs, n_points : int
+        How many curves, and points a curve.
     model : int
         The outliers are 1: shifted, 2: spiked, 3: shifted from some point on, 4: mirrored in time,
         5: rougher, 6: bumped, 7: wavy, 8: out of phase, 9: of another amplitude.
     contamination : float
         The share of outliers, rounded to whole curves.
     random_state : int, Generator or None
+        The seed.
 
     Returns
     -------
     X : ndarray of shape (n_obs, n_points)
+        The curves.
     y : ndarray of shape (n_obs,)
         1 for an outlier, else 0.
+
+    References
+    ----------
+    Ojo, Lillo and Fernández Anta (2021). Outlier detection for functional data with R package
+    fdaoutlier. arXiv:2105.05213.
 
     Examples
     --------
@@ -124,15 +132,18 @@ def make_clusters(
     Parameters
     ----------
     n_obs, n_points : int
+        How many curves, and points a curve.
     n_clusters : int
         Less than `n_points`. With 1 the curves have no groups.
     separation : float
         The root-mean-square difference between any two waves. Groups overlap below about 2.
     random_state : int, Generator or None
+        The seed.
 
     Returns
     -------
     X : ndarray of shape (n_obs, n_points)
+        The curves.
     y : ndarray of shape (n_obs,)
         The group of each curve.
 

@@ -22,6 +22,13 @@ class BatchResult:
         The same for each kind of outlyingness.
     statistics : dict of str to ndarray
         The method's published statistics of every curve.
+
+    Examples
+    --------
+    >>> from fd_outlier import functional_boxplot
+    >>> result = functional_boxplot([[level, level] for level in [*range(20), 99]])
+    >>> result.outliers, result.by_kind, list(result.statistics)
+    (array([20]), {'magnitude': array([20])}, ['mbd'])
     """
 
     outliers: IntArray

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, Reference
+from fd_core import Assessment, FrozenRanks, Grid, RankMean, Reference
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_number
 from fd_core.kernels.moments import envelope, largest_residual
 from fd_core.stats.profile import Profile
 from fd_core.stats.spread import FlatPoints
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 
 # About how wide the central band of a hundred Gaussian curves is.
@@ -79,22 +80,44 @@ class Boxplot(RankReference):
         return Assessment({"magnitude": self.band(X)}, self.ranks.means(X))
 
 
-class BoxplotDetector(BaseDetector):
+class BoxplotDetector(ClassicalDetector):
     """Flags curves that leave the fence round the deepest half of the reference.
 
-    The kind is ``magnitude``, the statistic ``mbd``. See `BaseDetector` for shared parameters.
+    The kind is ``magnitude``, the statistic ``mbd``.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     factor : float
         The fence lies this many band widths outside the band.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    mbd_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Sun and Genton (2011). Functional boxplots. Journal of Computational and Graphical Statistics
+    20(2), 316–334.
 
     Examples
     --------
-    >>> X = [[0, 0], [1, 1], [2, 2], [3, 3], [4, 4]]
-    >>> BoxplotDetector(contamination="auto").fit(X).predict([[6, 6], [2, 7]])
+    >>> X = [[level, level] for level in range(21)]  # the band is 5 to 15, the fence −10 to 30
+    >>> BoxplotDetector(contamination="auto").fit(X).predict([[29, 29], [10, 31]])
     array([ 1, -1])
     """
+
+    min_fence_curves = MIN_CURVES_FOR_BAND
 
     def __init__(
         self,
@@ -117,5 +140,32 @@ class BoxplotDetector(BaseDetector):
 def functional_boxplot(
     X: ArrayLike, *, argvals: ArrayLike | None = None, factor: float = 1.5
 ) -> BatchResult:
-    """The outliers of `X` by the functional boxplot; see `BoxplotDetector`."""
+    """Find the outliers of a batch by the functional boxplot.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 20.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    factor : float
+        The fence lies this many band widths outside the band.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `BoxplotDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Sun and Genton (2011). Functional boxplots. Journal of Computational and Graphical Statistics
+    20(2), 316–334.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[functional_boxplot(X).outliers].sum())
+    (5, 5)
+    """
     return run_batch(BoxplotDetector(argvals=argvals, factor=factor), X)

@@ -6,16 +6,19 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, Reference, TukeyFence
+from fd_core import Assessment, FrozenRanks, Grid, RankMean, Reference, TukeyFence
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_choice
 from fd_core.stats.extremal import ExtremalDepth
 from fd_core.stats.modal import ModalDepth
 from fd_core.stats.spread import FlatPoints
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.boxplot import Band, RankReference
 
 _LEAST_DEPTH = {"mbd": 0.0, "fm": 0.5, "tvd": 0.0, "hmodal": 0.0, "extremal": 0.0}
+# With fewer curves, ranks are too coarse to set even a far curve apart.
+_MIN_CURVES_FOR_RANKS = 10
 
 
 class Depth(Reference):
@@ -105,17 +108,37 @@ def _mostly_tied(columns: FloatArray) -> bool:
     return bool((columns[:, :-half] == columns[:, half:]).any(axis=1).mean() > 0.5)
 
 
-class DepthDetector(BaseDetector):
+class DepthDetector(ClassicalDetector):
     """Scores a curve by its depth in the reference, as fdars's estimators do.
 
-    Depth sees ranks alone: neither how far outside a curve lies, nor a short spike. The kind is
-    ``depth``. See `BaseDetector` for shared parameters.
+    A depth has a least value, so it cannot tell how far outside a curve lies. The kind is
+    ``depth``.
 
     Parameters
     ----------
-    depth : {"mbd", "fm", "tvd"}
-        Modified band, Fraiman–Muniz or total variation depth; also the statistic's name. Where
-        most reference values are tied, the score of "fm" counts a tie as half below.
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    depth : {"mbd", "fm", "tvd", "hmodal", "extremal"}
+        Modified band, Fraiman–Muniz, total variation, h-modal or extremal depth; also the
+        statistic's name. Where most reference values are tied, the score of "fm" counts a tie as
+        half below.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    mbd_train_, fm_train_, tvd_train_, hmodal_train_, extremal_train_ : ndarray
+        The depths of the training curves; only the chosen one is set.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    See the functions in `fd_core.depth`.
 
     Examples
     --------
@@ -123,7 +146,7 @@ class DepthDetector(BaseDetector):
     array([1., 0.])
     """
 
-    contract_exceptions: ClassVar = {"farther_is_worse": "Depth sees ranks alone."}
+    contract_exceptions: ClassVar = {"farther_is_worse": "A depth has a least value."}
 
     def __init__(
         self,
@@ -138,6 +161,11 @@ class DepthDetector(BaseDetector):
         self.depth = depth
         self.max_reference = max_reference
         self.random_state = random_state
+
+    @property
+    def min_fence_curves(self) -> int:
+        """The fewest curves that `fit` takes with ``contamination="auto"``."""
+        return MIN_CURVES_FOR_BAND if self.depth == "extremal" else _MIN_CURVES_FOR_RANKS
 
     def freeze(self, X: FloatArray, grid: Grid) -> Depth:
         name = check_choice("depth", self.depth, _LEAST_DEPTH)

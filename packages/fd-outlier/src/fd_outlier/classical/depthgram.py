@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, TukeyFence
+from fd_core import Assessment, FrozenRanks, Grid, RankMean, TukeyFence
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.channels import ByChannel
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.base.reference import BlockReference
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.parameters import check_number
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.outliergram import Outliergram
 
@@ -97,20 +98,40 @@ class Depthgram(ByChannel):
         return self._with_panels(super().assess(block), [panel(*pair) for panel, pair in tables])
 
 
-class DepthgramDetector(BaseDetector):
+class DepthgramDetector(ClassicalDetector):
     """The outliergram's and the boxplot's rules on each channel, and a rule across channels.
 
-    On one channel the first two are the whole method: the kinds are ``shape`` and ``magnitude``,
-    the statistics ``mbd``, ``mei`` and ``distance``. Several channels add the kind ``joint`` and
-    the statistics ``mbd_of_mei_PANEL`` and ``mei_of_mbd_PANEL`` for the panels ``channels``,
-    ``time`` and ``correlation``. See `BaseDetector` for shared parameters.
+    On one channel the first two are the whole method, without the outliergram's second step. The
+    kinds are ``shape`` and ``magnitude``, the statistics ``mbd``, ``mei`` and ``distance``. Several
+    channels add the kind ``joint`` and the statistics ``mbd_of_mei_PANEL`` and ``mei_of_mbd_PANEL``
+    for the panels ``channels``, ``time`` and ``correlation``.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     outliergram_factor : float
         Tukey's factor for the shape and joint fences.
     boxplot_factor : float
         The factor of the functional boxplot.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    mbd_train_, mei_train_, distance_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Alemán-Gómez, Arribas-Gil, Desco, Elías and Romo (2021). Depthgram: visualizing outliers in high
+    dimensional functional data with application to task fMRI data exploration. arXiv:2103.08874.
 
     Examples
     --------
@@ -118,6 +139,8 @@ class DepthgramDetector(BaseDetector):
     >>> list(DepthgramDetector().fit(X).training_.kinds)
     ['shape', 'magnitude', 'joint']
     """
+
+    min_fence_curves = MIN_CURVES_FOR_BAND
 
     def __init__(
         self,
@@ -159,7 +182,36 @@ def depthgram(
     outliergram_factor: float = 1.5,
     boxplot_factor: float = 1.5,
 ) -> BatchResult:
-    """The outliers of `X` by the depthgram; see `DepthgramDetector`."""
+    """Find the outliers of a batch by the depthgram.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 20.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    outliergram_factor : float
+        Tukey's factor for the shape and joint fences.
+    boxplot_factor : float
+        The factor of the functional boxplot.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `DepthgramDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Alemán-Gómez, Arribas-Gil, Desco, Elías and Romo (2021). Depthgram: visualizing outliers in high
+    dimensional functional data with application to task fMRI data exploration. arXiv:2103.08874.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[depthgram(X).outliers].sum())
+    (5, 5)
+    """
     detector = DepthgramDetector(
         argvals=argvals, outliergram_factor=outliergram_factor, boxplot_factor=boxplot_factor
     )

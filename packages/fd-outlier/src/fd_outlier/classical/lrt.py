@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, Grid, RankMean, Reference
+from fd_core import Assessment, Grid, RankMean, Reference
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_count, check_number, generator
 from fd_core.kernels.moments import PointwiseMoments, envelope, residual_moments
 from fd_core.kernels.ranks import own_means
 from fd_core.stats.spread import FlatPoints, sorted_quantile
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.lrt_bootstrap import already_outlying, bootstrap_maxima, standardised
 
@@ -62,19 +63,40 @@ class LRT(Reference):
         return self._assessment(X, self._statistic(X))
 
 
-class LRTOutlierDetector(BaseDetector):
+class LRTOutlierDetector(ClassicalDetector):
     """Flags curves whose standardised distance from the trimmed mean a clean sample rarely has.
 
-    The kind is ``magnitude``, the statistic ``lrt``. See `BaseDetector` for shared parameters.
+    The kind is ``magnitude``, the statistic ``lrt``.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     alpha : float
         The chance that a clean Gaussian sample gets any flag.
     n_bootstrap : int
         Resamples that set the fence.
     trim : float
-        The share of least deep curves left out of the pointwise mean and deviation.
+        The share of least deep curves left out of the pointwise mean and deviation. Outliers that
+        escape it swell the deviation, and can so hide each other.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample and of the bootstrap.
+
+    Attributes
+    ----------
+    lrt_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Febrero, Galeano and González-Manteiga (2007). A functional analysis of NOx levels: location and
+    scale estimation and outlier detection. Computational Statistics 22(3), 411–427.
 
     Examples
     --------
@@ -120,7 +142,41 @@ def lrt(
     trim: float = 0.1,
     random_state: Seed = 0,
 ) -> BatchResult:
-    """The outliers of `X` by the likelihood ratio test; see `LRTOutlierDetector`."""
+    """Find the outliers of a batch by the likelihood ratio test.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 5.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    alpha : float
+        The chance that a clean Gaussian sample gets any flag.
+    n_bootstrap : int
+        Resamples that set the fence.
+    trim : float
+        The share of least deep curves left out of the pointwise mean and deviation. Outliers that
+        escape it swell the deviation, and can so hide each other.
+    random_state : int, Generator or None
+        The seed of the bootstrap.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `LRTOutlierDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Febrero, Galeano and González-Manteiga (2007). A functional analysis of NOx levels: location and
+    scale estimation and outlier detection. Computational Statistics 22(3), 411–427.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[lrt(X).outliers].sum())
+    (5, 5)
+    """
     detector = LRTOutlierDetector(
         argvals=argvals, alpha=alpha, n_bootstrap=n_bootstrap, trim=trim, random_state=random_state
     )

@@ -7,10 +7,11 @@ from typing import ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, Reference, TukeyFence
+from fd_core import Assessment, Reference, TukeyFence
 from fd_core.arrays import FloatArray
 from fd_core.data.curves import Curves
 from fd_core.kernels.moments import PointwiseMoments, absolute_moments
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 
 _TINY = 1e-300  # a curve at the mean of identical curves has no logarithm
@@ -38,16 +39,27 @@ class MagnitudeShape(Reference):
         return self._assessment(*self._mo_and_vo(X[:, None]))
 
 
-class MagnitudeShapeDetector(BaseDetector):
+class MagnitudeShapeDetector(ClassicalDetector):
     """Scores a curve by −(MO² + VO²), its mean distances from the pointwise mean and variance.
 
     The kind is ``magnitude-shape``, the statistics ``mo`` and ``vo``. The sum mixes units, so
-    rescaling the curves can change the labels. See `BaseDetector` for the parameters.
+    rescaling the curves can change the labels.
+
+    Parameters
+    ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
 
     Attributes
     ----------
-    mu_, var_ : ndarray of shape (n_points,) or (n_points, n_channels)
+    mo_train_, vo_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    mu_, var_ : ndarray of shape (n_points[, n_channels])
         The reference's pointwise mean and variance (divisor n).
+    offset_ : float
+        The score below which a curve is flagged.
 
     Examples
     --------
@@ -70,5 +82,25 @@ class MagnitudeShapeDetector(BaseDetector):
 
 
 def magnitude_shape(X: ArrayLike, *, argvals: ArrayLike | None = None) -> BatchResult:
-    """The outliers of `X` by Tukey's fence on log(MO² + VO²); see `MagnitudeShapeDetector`."""
+    """Find the outliers of a batch by Tukey's fence on log(MO² + VO²).
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 5.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `MagnitudeShapeDetector`, with its kinds and statistics.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[magnitude_shape(X).outliers].sum())
+    (5, 5)
+    """
     return run_batch(MagnitudeShapeDetector(argvals=argvals), X)

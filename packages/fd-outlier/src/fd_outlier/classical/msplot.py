@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, Grid, Reference
+from fd_core import Assessment, Grid, Reference
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import generator
@@ -13,6 +13,7 @@ from fd_core.kernels.moments import envelope, residual_moments
 from fd_core.kernels.ranks import median_and_mad
 from fd_core.stats.profile import Profile
 from fd_core.stats.spread import SIGMA_PER_MAD, FlatPoints
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.robust_ellipse import RobustEllipse
 
@@ -52,12 +53,37 @@ class MSPlot(Reference):
         return self.profile.median, self.profile.spread
 
 
-class MSPlotDetector(BaseDetector):
+class MSPlotDetector(ClassicalDetector):
     """Flags curves by the mean and the variance of their robustly standardised residuals.
 
     The statistics are ``mo`` and ``vo``, and the outlyingness is their robust Mahalanobis distance
-    over its cut-off. Its kind, ``magnitude`` or ``shape``, says which lies farther out. See
-    `BaseDetector` for the parameters.
+    over its cut-off. Its kind, ``magnitude`` or ``shape``, says which lies farther out.
+
+    Parameters
+    ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample and of the robust covariance.
+
+    Attributes
+    ----------
+    mo_train_, vo_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Dai and Genton (2018). Multivariate functional data visualization and outlier detection. Journal
+    of Computational and Graphical Statistics 27(4), 923–934.
+
+    Hardin and Rocke (2005). The distribution of robust distances. Journal of Computational and
+    Graphical Statistics 14(4), 928–946.
 
     Examples
     --------
@@ -88,5 +114,35 @@ class MSPlotDetector(BaseDetector):
 def msplot(
     X: ArrayLike, *, argvals: ArrayLike | None = None, random_state: Seed = 0
 ) -> BatchResult:
-    """The outliers of `X` by the MS-plot; see `MSPlotDetector`."""
+    """Find the outliers of a batch by the MS-plot.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 5.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    random_state : int, Generator or None
+        The seed of the robust covariance.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `MSPlotDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Dai and Genton (2018). Multivariate functional data visualization and outlier detection. Journal
+    of Computational and Graphical Statistics 27(4), 923–934.
+
+    Hardin and Rocke (2005). The distribution of robust distances. Journal of Computational and
+    Graphical Statistics 14(4), 928–946.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[msplot(X).outliers].sum())
+    (5, 5)
+    """
     return run_batch(MSPlotDetector(argvals=argvals, random_state=random_state), X)

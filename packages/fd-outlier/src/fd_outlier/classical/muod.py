@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, Reference, TukeyFence
+from fd_core import Assessment, Reference, TukeyFence
 from fd_core.arrays import FloatArray
 from fd_core.data.curves import Curves
 from fd_core.data.parameters import check_number
 from fd_core.kernels.moments import covariances, regressor_sums
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 
 _INDICES = ("shape", "magnitude", "amplitude")
@@ -56,16 +57,32 @@ class MUOD(Reference):
         return self._assessment(self._indices(X[:, None]))
 
 
-class MUODDetector(BaseDetector):
+class MUODDetector(ClassicalDetector):
     """Flags curves by their mean correlation, intercept and slope on the reference curves.
 
-    The kinds and the statistics are ``shape``, ``magnitude`` and ``amplitude``. See `BaseDetector`
-    for shared parameters.
+    The kinds and the statistics are ``shape``, ``magnitude`` and ``amplitude``.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     factor : float
         Tukey's factor for the three fences.
+
+    Attributes
+    ----------
+    shape_train_, magnitude_train_, amplitude_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Azcorra, Chiroque, Cuevas, Fernández Anta, Laniado, Lillo, Romo and Sguera (2018). Unsupervised
+    scalable statistical method for identifying influential users in online social networks.
+    Scientific Reports 8, 6955.
 
     Examples
     --------
@@ -89,5 +106,33 @@ class MUODDetector(BaseDetector):
 
 
 def muod(X: ArrayLike, *, argvals: ArrayLike | None = None, factor: float = 1.5) -> BatchResult:
-    """The outliers of `X` by MUOD; see `MUODDetector`."""
+    """Find the outliers of a batch by massive unsupervised outlier detection.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 5.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    factor : float
+        Tukey's factor for the three fences.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `MUODDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Azcorra, Chiroque, Cuevas, Fernández Anta, Laniado, Lillo, Romo and Sguera (2018). Unsupervised
+    scalable statistical method for identifying influential users in online social networks.
+    Scientific Reports 8, 6955.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=1, random_state=0)
+    >>> int(planted.sum()), int(planted[muod(X).outliers].sum())
+    (5, 5)
+    """
     return run_batch(MUODDetector(argvals=argvals, factor=factor), X)

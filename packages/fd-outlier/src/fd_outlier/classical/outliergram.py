@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, FrozenRanks, Grid, RankMean, TukeyFence
+from fd_core import Assessment, FrozenRanks, Grid, RankMean, TukeyFence
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_number
 from fd_core.kernels.moments import envelope, largest_residual
 from fd_core.stats.spread import FlatPoints
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.boxplot import Band, RankReference
 
@@ -70,16 +71,38 @@ class Outliergram(RankReference):
         return self._assessment(X, self.ranks.means(X))
 
 
-class OutliergramDetector(BaseDetector):
+class OutliergramDetector(ClassicalDetector):
     """Flags curves whose rank keeps changing, and those outside the functional boxplot.
 
     The kinds are ``shape`` and ``magnitude``, the statistics ``mbd``, ``mei`` and ``distance``.
-    See `BaseDetector` for shared parameters.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     factor : float
         Tukey's factor, for both fences.
+    shift : bool
+        Whether to take the second step: a curve that lies outside all others somewhere is shifted
+        just inside them and tested again. Its distance there is the statistic ``shifted_distance``.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    mbd_train_, mei_train_, distance_train_, shifted_distance_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Arribas-Gil and Romo (2014). Shape outlier detection and visualization for functional data: the
+    outliergram. Biostatistics 15(4), 603–619.
 
     Examples
     --------
@@ -87,6 +110,8 @@ class OutliergramDetector(BaseDetector):
     >>> print(OutliergramDetector().fit(X).explain([[-1, 5]])[0])
     shape: -1 at 0, typically 2.5
     """
+
+    min_fence_curves = MIN_CURVES_FOR_BAND
 
     def __init__(
         self,
@@ -114,5 +139,35 @@ class OutliergramDetector(BaseDetector):
 def outliergram(
     X: ArrayLike, *, argvals: ArrayLike | None = None, factor: float = 1.5, shift: bool = True
 ) -> BatchResult:
-    """The outliers of `X` by the outliergram; see `OutliergramDetector`."""
+    """Find the outliers of a batch by the outliergram.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 20.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    factor : float
+        Tukey's factor, for both fences.
+    shift : bool
+        Whether to take the second step: a curve that lies outside all others somewhere is shifted
+        just inside them and tested again. Its distance there is the statistic ``shifted_distance``.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `OutliergramDetector`, with its kinds and statistics.
+
+    References
+    ----------
+    Arribas-Gil and Romo (2014). Shape outlier detection and visualization for functional data: the
+    outliergram. Biostatistics 15(4), 603–619.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=8, random_state=0)
+    >>> int(planted.sum()), int(planted[outliergram(X).outliers].sum())
+    (5, 5)
+    """
     return run_batch(OutliergramDetector(argvals=argvals, factor=factor, shift=shift), X)

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fd_core import Assessment, BaseDetector, Grid, RankMean, TukeyFence
+from fd_core import Assessment, Grid, RankMean, TukeyFence
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_number
 from fd_core.kernels.similarity import ShapeSimilarity
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.boxplot import Band, RankReference
 
@@ -35,20 +36,39 @@ class TVDMSS(RankReference):
         return self._assessment(X, means["tvd"], mss)
 
 
-class TVDMSSDetector(BaseDetector):
+class TVDMSSDetector(ClassicalDetector):
     """Flags curves that move unlike the reference from point to point, or lie far outside it.
 
-    The kinds are ``shape`` and ``magnitude``, the statistics ``tvd`` and ``mss``. See
-    `BaseDetector` for shared parameters.
+    The kinds are ``shape`` and ``magnitude``, the statistics ``tvd`` and ``mss``.
 
     Parameters
     ----------
+    contamination : float, "auto", thresholder or its name
+        The cut: that share of the training curves, the method's own fence, or that rule.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
     emp_factor_mss : float
         Tukey's factor for the shape fence.
     emp_factor_tvd : float
         The factor of the functional boxplot.
     central_region_tvd : float
         The share of curves that make the boxplot's band.
+    max_reference : int
+        A memory-mapped or Dask array is fitted on this many curves.
+    random_state : int, Generator or None
+        The seed of that sample.
+
+    Attributes
+    ----------
+    tvd_train_, mss_train_ : ndarray
+        The statistics of the training curves, with a column for each channel if there are several.
+    offset_ : float
+        The score below which a curve is flagged.
+
+    References
+    ----------
+    Huang and Sun (2019). A decomposition of total variation depth for understanding functional
+    outliers. Technometrics 61(4), 445–458.
 
     Examples
     --------
@@ -57,6 +77,7 @@ class TVDMSSDetector(BaseDetector):
     array([0.24])
     """
 
+    min_fence_curves = MIN_CURVES_FOR_BAND
     min_points = 2
 
     def __init__(
@@ -95,7 +116,39 @@ def tvdmss(
     emp_factor_tvd: float = 1.5,
     central_region_tvd: float = 0.5,
 ) -> BatchResult:
-    """The outliers of `X` by `TVDMSSDetector`. A curve of both kinds is listed under ``shape``."""
+    """Find the outliers of a batch by total variation depth and modified shape similarity.
+
+    Parameters
+    ----------
+    X : array-like of shape (n_obs, n_points[, n_channels])
+        The curves; at least 20.
+    argvals : array-like of shape (n_points,), optional
+        The grid; even by default.
+    emp_factor_mss : float
+        Tukey's factor for the shape fence.
+    emp_factor_tvd : float
+        The factor of the functional boxplot.
+    central_region_tvd : float
+        The share of curves that make the boxplot's band.
+
+    Returns
+    -------
+    BatchResult
+        The outliers at the own fence of `TVDMSSDetector`, with its kinds and statistics. A curve of
+        both kinds is listed under ``shape`` alone.
+
+    References
+    ----------
+    Huang and Sun (2019). A decomposition of total variation depth for understanding functional
+    outliers. Technometrics 61(4), 445–458.
+
+    Examples
+    --------
+    >>> from fd_core.datasets import make_outliers
+    >>> X, planted = make_outliers(model=2, random_state=0)
+    >>> int(planted.sum()), int(planted[tvdmss(X).outliers].sum())
+    (5, 5)
+    """
     detector = TVDMSSDetector(
         argvals=argvals,
         emp_factor_mss=emp_factor_mss,
