@@ -1,4 +1,4 @@
-"""`check_method` passes sound methods, and names the row that a faulty one breaks."""
+"""`check_method` passes sound methods, and names the check that a faulty one breaks."""
 
 import runpy
 import subprocess
@@ -15,7 +15,13 @@ from sklearn.preprocessing import StandardScaler
 
 from fd_core import BaseDetector, BaseThresholder, TukeyFence
 from fd_core.preprocessing import CurveImputer
-from fd_core.testing import ContractError, check_method, clusterer_rows, detector_rows, score_rows
+from fd_core.testing import (
+    ContractError,
+    check_method,
+    clusterer_checks,
+    detector_checks,
+    score_checks,
+)
 
 EXAMPLE = Path(__file__).parents[2] / "docs/example-plugin/fd_spike"
 
@@ -143,7 +149,7 @@ class SplitsAtRandom(KMeans):
 
 
 @pytest.mark.parametrize(
-    ("faulty", "row"),
+    ("faulty", "check"),
     [
         (UsesTheBatch, "alone_or_in_a_batch"),
         (UpsideDown, "score_direction"),
@@ -166,13 +172,13 @@ class SplitsAtRandom(KMeans):
         (SplitsAtRandom, "separate_groups"),
     ],
 )
-def test_a_fault_is_named_with_its_fix(faulty, row):
-    with pytest.raises(ContractError, match=rf"(?s)- {row}: .*Fix: ") as caught:
+def test_a_fault_is_named_with_its_fix(faulty, check):
+    with pytest.raises(ContractError, match=rf"(?s)- {check}: .*Fix: ") as caught:
         check_method(faulty)
-    assert row in caught.value.report.failed
+    assert check in caught.value.report.failed
 
 
-def test_a_minimal_detector_meets_every_row():
+def test_a_minimal_detector_meets_every_check():
     skipped = check_method(Level()).skipped
     assert [name for name in skipped if not name.startswith("check_")] == []
 
@@ -223,10 +229,10 @@ def test_the_example_plugin_is_short_and_finds_a_spike():
     assert detector.explain(X)[7].column == 12
 
 
-def test_the_tutorial_shows_the_examples_code_and_every_row():
+def test_the_tutorial_shows_the_examples_code_and_every_check():
     tutorial = (EXAMPLE.parents[1] / "plugins.md").read_text("utf-8")
     for file in EXAMPLE.glob("*.py"):
         for definition in file.read_text().strip().split("\n\n\n")[1:]:
             assert definition in tutorial
-    for row in (*clusterer_rows.ROWS, *detector_rows.ROWS, *score_rows.ROWS):
-        assert f"`{row.name}`{'†' * row.needs_our_base}" in tutorial
+    for check in (*clusterer_checks.CHECKS, *detector_checks.CHECKS, *score_checks.CHECKS):
+        assert f"`{check.name}`{'†' * check.needs_our_base}" in tutorial

@@ -11,14 +11,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from fd_core.data.parameters import check_choice
 from fd_core.registry import lookup, resolve
-from fd_core.testing import clusterer_rows, curve_rows, detector_rows, score_rows
-from fd_core.testing.table import NotApplicable, Row, Subject, describe
+from fd_core.testing import clusterer_checks, curve_checks, detector_checks, score_checks
+from fd_core.testing.table import Check, MethodUnderTest, NotApplicable, describe
 
-_TABLES = {
-    "detector": detector_rows.ROWS,
-    "clusterer": clusterer_rows.ROWS,
-    "thresholder": score_rows.ROWS,
-    "transformer": curve_rows.ROWS,
+_CHECKS = {
+    "detector": detector_checks.CHECKS,
+    "clusterer": clusterer_checks.CHECKS,
+    "thresholder": score_checks.CHECKS,
+    "transformer": curve_checks.CHECKS,
 }
 # Many of scikit-learn's checks use two columns, which a method may rightly refuse.
 _TOO_SHORT = re.compile(r"needs at least \d+ (points|values) a curve")
@@ -31,11 +31,19 @@ class Report:
 
     Attributes
     ----------
+    method : str
+        The name of the estimator's class.
     passed : list of str
+        The checks that passed.
     skipped : dict of str to str
         With the reason.
     failed : dict of str to str
         With what happened and what to change.
+
+    Examples
+    --------
+    >>> print(Report("MAD", passed=["shuffled"]))
+    MAD: 1 passed, 0 skipped, 0 failed
     """
 
     method: str
@@ -52,7 +60,18 @@ class Report:
 
 
 class ContractError(AssertionError):
-    """A method failed some checks; `report` has them all."""
+    """A method failed some checks.
+
+    Parameters
+    ----------
+    report : Report
+        The result of every check; kept as the attribute `report`.
+
+    Examples
+    --------
+    >>> ContractError(Report("MAD", failed={"shuffled": "the cut moved"})).report.failed
+    {'shuffled': 'the cut moved'}
+    """
 
     def __init__(self, report: Report) -> None:
         super().__init__(report)
@@ -62,7 +81,7 @@ class ContractError(AssertionError):
 def check_method(method: Any, kind: str | None = None) -> Report:
     """Check a method against scikit-learn's conventions and fdkit's contract.
 
-    A method that differs from a row of the contract by its very definition says so in a class
+    A method that differs from a check by its very definition says so in a class
     attribute, such as ``contract_exceptions = {"scale": "Its limit is in volts."}``.
 
     Parameters
@@ -75,6 +94,7 @@ def check_method(method: Any, kind: str | None = None) -> Report:
     Returns
     -------
     Report
+        The checks that passed and those that were skipped.
 
     Raises
     ------
@@ -91,20 +111,22 @@ def check_method(method: Any, kind: str | None = None) -> Report:
     estimator = method() if isinstance(method, type) else method
     if not hasattr(estimator, "__sklearn_tags__"):
         raise TypeError(f"{estimator!r} must derive from scikit-learn's BaseEstimator.")
-    subject = Subject(estimator, check_choice("kind", kind or _kind_of(estimator), _TABLES))
+    tested = MethodUnderTest(estimator, check_choice("kind", kind or _kind_of(estimator), _CHECKS))
     report = Report(type(estimator).__name__)
     exceptions = dict(getattr(estimator, "contract_exceptions", {}))
-    for row in _TABLES[subject.kind]:
-        if row.name in exceptions:
-            report.skipped[row.name] = f"declared: {exceptions.pop(row.name)}"
-        elif row.needs_our_base and not subject.has_our_base:
-            report.skipped[row.name] = "it does not derive from a base class of fdkit"
+    for check in _CHECKS[tested.kind]:
+        if check.name in exceptions:
+            report.skipped[check.name] = f"declared: {exceptions.pop(check.name)}"
+        elif check.needs_our_base and not tested.has_our_base:
+            report.skipped[check.name] = "it does not derive from a base class of fdkit"
         else:
-            _run(row, subject, report)
+            _run(check, tested, report)
     if exceptions:
-        names = ", ".join(row.name for row in _TABLES[subject.kind])
-        report.failed["contract_exceptions"] = f"{list(exceptions)} name no row. Fix: use {names}."
-    for name, status, problem in _scikit_learns_checks(subject):
+        names = ", ".join(check.name for check in _CHECKS[tested.kind])
+        report.failed["contract_exceptions"] = (
+            f"{list(exceptions)} name no check. Fix: use {names}."
+        )
+    for name, status, problem in _scikit_learns_checks(tested):
         if status == "passed":
             report.passed.append(name)
         else:
@@ -122,31 +144,31 @@ def _kind_of(estimator: Any) -> str | None:
     return kinds.get(get_tags(estimator).estimator_type, otherwise)
 
 
-def _run(row: Row, subject: Subject, report: Report) -> None:
+def _run(check: Check, tested: MethodUnderTest, report: Report) -> None:
     with warnings.catch_warnings(action="ignore"):
-        if subject.has_our_base:  # such a warning means that NaN or infinity is about
+        if tested.has_our_base:  # such a warning means that NaN or infinity is about
             warnings.simplefilter("error", RuntimeWarning)
         try:
-            row.run(subject)
+            check.run(tested)
         except NotApplicable as reason:
-            report.skipped[row.name] = str(reason)
+            report.skipped[check.name] = str(reason)
         except Exception as error:
-            report.failed[row.name] = f"{describe(error)}\n  Fix: {row.advice}"
+            report.failed[check.name] = f"{describe(error)}\n  Fix: {check.advice}"
         else:
-            report.passed.append(row.name)
+            report.passed.append(check.name)
 
 
-def _scikit_learns_checks(subject: Subject) -> Iterator[tuple[str, str, str]]:
+def _scikit_learns_checks(tested: MethodUnderTest) -> Iterator[tuple[str, str, str]]:
     """The name, status and problem of each."""
     # scikit-learn excuses its own IsolationForest and KMeans from these.
     weights = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
-    excused = {} if subject.has_our_base else dict.fromkeys(weights, "it may draw rows at random")
-    excused |= getattr(subject.template, "expected_failed_checks", {})
+    excused = {} if tested.has_our_base else dict.fromkeys(weights, "it may draw rows at random")
+    excused |= getattr(tested.template, "expected_failed_checks", {})
     with warnings.catch_warnings(action="ignore"):
         try:
             results = check_estimator(
-                subject.template,
-                legacy=subject.kind != "thresholder",  # those checks take X for a table of features
+                tested.template,
+                legacy=tested.kind != "thresholder",  # those checks take X for a table of features
                 expected_failed_checks=excused,
                 on_skip=None,
                 on_fail=None,

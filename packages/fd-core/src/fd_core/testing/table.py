@@ -1,4 +1,4 @@
-"""A contract as a table of rows, and the method that it is run on."""
+"""A contract as a list of checks, and the method that it is run on."""
 
 import inspect
 from collections.abc import Callable, Iterator
@@ -15,15 +15,15 @@ from fd_core.base.thresholder import BaseThresholder
 
 
 class NotApplicable(Exception):
-    """The row says nothing about this method."""
+    """The check says nothing about this method."""
 
 
-class Breach(Exception):
-    """The method does not do what the row asks."""
+class CheckFailed(Exception):
+    """The method does not do what the check asks."""
 
 
 @dataclass(frozen=True)
-class Subject:
+class MethodUnderTest:
     """An unfitted method under test."""
 
     template: Any
@@ -38,7 +38,7 @@ class Subject:
         return dict(self.template.get_params(deep=False))
 
     def new(self, **changes: Any) -> Any:
-        """A fresh, seeded copy. A row that changes a parameter the method lacks does not apply."""
+        """A fresh, seeded copy. Changing a parameter that it lacks skips the check."""
         parameters = self.parameters
         for name in changes.keys() - parameters.keys():
             raise NotApplicable(f"it has no parameter {name}")
@@ -52,10 +52,10 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Row:
+class Check:
     """One promise. The docstring of `run` tells an author how to keep it."""
 
-    run: Callable[[Subject], None]
+    run: Callable[[MethodUnderTest], None]
     needs_our_base: bool
 
     @property
@@ -67,21 +67,21 @@ class Row:
         return " ".join((inspect.getdoc(self.run) or "").split())
 
 
-class Table(list[Row]):
-    """Rows, added by decorating functions."""
+class Checks(list[Check]):
+    """Checks, added by decorating functions."""
 
-    def for_any(self, run: Callable[[Subject], None]) -> None:
-        """A row that any estimator of the kind must meet."""
-        self.append(Row(run, needs_our_base=False))
+    def for_any(self, run: Callable[[MethodUnderTest], None]) -> None:
+        """A check that any estimator of the kind must meet."""
+        self.append(Check(run, needs_our_base=False))
 
-    def for_our_base(self, run: Callable[[Subject], None]) -> None:
-        """A row that is only asked of subclasses of our base classes."""
-        self.append(Row(run, needs_our_base=True))
+    def for_our_base(self, run: Callable[[MethodUnderTest], None]) -> None:
+        """A check that is only asked of subclasses of our base classes."""
+        self.append(Check(run, needs_our_base=True))
 
 
 def require(condition: object, otherwise: str) -> None:
     if not condition:
-        raise Breach(otherwise)
+        raise CheckFailed(otherwise)
 
 
 def agree(found: Any, expected: Any, tolerance: float = 1e-9) -> bool:
@@ -93,13 +93,13 @@ def agree(found: Any, expected: Any, tolerance: float = 1e-9) -> bool:
 
 @contextmanager
 def case(description: str) -> Iterator[None]:
-    """Say which of a row's inputs went wrong."""
+    """Say which of a check's inputs went wrong."""
     try:
         yield
     except NotApplicable:
         raise
     except Exception as error:
-        raise Breach(f"{description}: {describe(error)}") from error
+        raise CheckFailed(f"{description}: {describe(error)}") from error
 
 
 @contextmanager
@@ -111,12 +111,12 @@ def refused(*words: str) -> Iterator[None]:
         for word in words:
             require(word in str(error), f"the error {str(error)!r} does not mention {word!r}")
     else:
-        raise Breach("it was accepted, where a ValueError is due")
+        raise CheckFailed("it was accepted, where a ValueError is due")
 
 
 def describe(error: BaseException) -> str:
     text = " ".join(str(error).split())
-    return text if isinstance(error, Breach) else f"{type(error).__name__}: {text}"
+    return text if isinstance(error, CheckFailed) else f"{type(error).__name__}: {text}"
 
 
 def pandas() -> Any:
