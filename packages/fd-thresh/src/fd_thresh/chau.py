@@ -18,6 +18,15 @@ class CHAU(BaseThresholder):
     method : {"effective", "classic"}
         N is the exponential of the entropy of the scores' histogram, or their number.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Chauvenet, W. (1863). A Manual of Spherical and Practical Astronomy, vol. 2. Lippincott.
+
     Examples
     --------
     >>> CHAU(method="classic").eval([0, 0, 0, 0, 5])  # the limit is 1 + 2 × 1.28

@@ -25,6 +25,15 @@ class DSN(BaseThresholder):
     random_state : int, Generator or None
         Seeds the normal sample.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Kulik, D. PyThresh: outlier detection thresholding. https://github.com/KulikDM/pythresh
+
     Examples
     --------
     >>> DSN().eval([1, 2, 1, 3, 2, 40])

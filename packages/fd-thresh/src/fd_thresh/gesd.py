@@ -18,6 +18,16 @@ class GESD(BaseThresholder):
     alpha : float
         The level of the two-sided test, in (0, 1).
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Rosner, B. (1983). Percentage points for a generalized ESD many-outlier procedure.
+       Technometrics 25(2), 165-172.
+
     Examples
     --------
     >>> GESD().eval([-90, 1, 2, 3, 4, 5, 6, 7, 40])

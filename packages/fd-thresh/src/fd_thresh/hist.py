@@ -19,6 +19,20 @@ class HIST(BaseThresholder):
     nbins : int or "auto"
         By default n to the power of 0.7, rounded down.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Zack, G. W., Rogers, W. E. and Latt, S. A. (1977). Automatic measurement of sister
+       chromatid exchange frequency. Journal of Histochemistry and Cytochemistry 25(7), 741-753.
+    .. [2] Otsu, N. (1979). A threshold selection method from gray-level histograms. IEEE
+       Transactions on Systems, Man, and Cybernetics 9(1), 62-66.
+    .. [3] Yen, J.-C., Chang, F.-J. and Chang, S. (1995). A new criterion for automatic multilevel
+       thresholding. IEEE Transactions on Image Processing 4(3), 370-378.
+
     Examples
     --------
     >>> HIST(nbins=5).eval([0, 1, 1, 1, 1, 10])  # the cut is 3, the second bin's centre

@@ -1,12 +1,23 @@
 """Tukey's fence."""
 
+import numpy as np
+
 from fd_core import BaseThresholder
 from fd_core.arrays import FloatArray
-from fd_thresh.summaries import just_above, midpoint_quantile, sorted_at
+from fd_thresh.summaries import just_above, midpoint_quantile
 
 
 class IQR(BaseThresholder):
     """Flag scores at least 1.5 interquartile ranges above the upper quartile.
+
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Tukey, J. W. (1977). Exploratory Data Analysis. Addison-Wesley.
 
     Examples
     --------
@@ -15,6 +26,6 @@ class IQR(BaseThresholder):
     """
 
     def cut(self, scores: FloatArray) -> float:
-        ordered = sorted_at(scores, (0.25, 0.75))
+        ordered = np.sort(scores)
         low, high = midpoint_quantile(ordered, 0.25), midpoint_quantile(ordered, 0.75)
         return max(high + 1.5 * (high - low), just_above(high))

@@ -17,6 +17,18 @@ class MAD(BaseThresholder):
     Parameters
     ----------
     factor : float
+        Robust standard deviations from the median to the cut.
+
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Leys, C., Ley, C., Klein, O., Bernard, P. and Licata, L. (2013). Detecting outliers: do
+       not use standard deviation around the mean, use absolute deviation around the median. Journal
+       of Experimental Social Psychology 49(4), 764-766.
 
     Examples
     --------

@@ -27,6 +27,17 @@ class MOLL(BaseThresholder):
     random_state : int
         Has no effect; accepted because code written for PyThresh passes it.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Friedrichs, K. O. (1944). The identity of weak and strong extensions of differential
+       operators. Transactions of the American Mathematical Society 55, 132-151.
+    .. [2] Kulik, D. PyThresh: outlier detection thresholding. https://github.com/KulikDM/pythresh
+
     Examples
     --------
     >>> MOLL().eval([1, 2, 1, 3, 2, 40])

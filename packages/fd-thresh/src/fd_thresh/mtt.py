@@ -18,6 +18,17 @@ class MTT(BaseThresholder):
     alpha : float
         The level of each one-sided test, in (0, 0.5).
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Thompson, W. R. (1935). On a criterion for the rejection of observations and the
+       distribution of the ratio of deviation to sample standard deviation. Annals of Mathematical
+       Statistics 6(4), 214-219.
+
     Examples
     --------
     >>> MTT().eval([1, 2, 3, 4, 5, 6, 7, 8, 40])

@@ -12,6 +12,15 @@ class QMCD(BaseThresholder):
 
     The discrepancy measures how far the scores are from being spread evenly over their range.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
+    References
+    ----------
+    .. [1] Kulik, D. PyThresh: outlier detection thresholding. https://github.com/KulikDM/pythresh
+
     Examples
     --------
     >>> QMCD().eval([1, 2, 1, 3, 2, 40])

@@ -14,6 +14,11 @@ class QUANTILE(BaseThresholder):
     contamination : float
         The share, in (0, 0.5].
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
     Examples
     --------
     >>> QUANTILE(contamination=0.4).eval([5, 1, 4, 2, 3])

@@ -8,9 +8,6 @@ import numpy as np
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.stats.spread import ROUNDING, sorted_quantile
 
-# Up to this length one sort takes less time than the calls of a selection.
-_SORT_OUTRIGHT = 4096
-
 
 def just_above(value: float) -> float:
     """The cut that flags what exceeds `value`, but not `value` itself."""
@@ -31,43 +28,14 @@ def mean_and_deviation(scores: FloatArray) -> tuple[float, float]:
 
 def quantiles(scores: FloatArray, levels: Sequence[float]) -> list[float]:
     """Linearly interpolated quantiles."""
-    ordered = sorted_at(scores, levels)
+    ordered = np.sort(scores)
     return [sorted_quantile(ordered, level) for level in levels]
 
 
 def midpoint_quantile(ordered: FloatArray, level: float) -> float:
-    """Halfway between the two values round a level, of scores that are sorted at least there."""
-    low, high = _ranks(len(ordered), level)
-    return (float(ordered[low]) + float(ordered[high])) / 2
-
-
-def sorted_at(scores: FloatArray, levels: Sequence[float]) -> FloatArray:
-    """A copy in which the values round each level stand where a sort would put them."""
-    values = scores.copy()
-    _select(values, sorted({rank for level in levels for rank in _ranks(len(values), level)}))
-    return values
-
-
-def _ranks(n: int, level: float) -> tuple[int, int]:
-    position = (n - 1) * level
-    return math.floor(position), math.ceil(position)
-
-
-def _select(values: FloatArray, ranks: list[int]) -> None:
-    # One rank a call, since NumPy's partition is vectorised only then.
-    if not ranks:
-        return
-    if len(values) <= _SORT_OUTRIGHT:
-        values.sort()
-    elif ranks in ([0], [len(values) - 1]):
-        (end,), extreme = ranks, values.argmax() if ranks[0] else values.argmin()
-        values[end], values[extreme] = values[extreme], values[end]
-    else:
-        half = len(ranks) // 2
-        pivot = ranks[half]
-        values.partition(pivot)
-        _select(values[:pivot], ranks[:half])
-        _select(values[pivot + 1 :], [rank - pivot - 1 for rank in ranks[half + 1 :]])
+    """Halfway between the two values round a level, of sorted scores."""
+    position = (len(ordered) - 1) * level
+    return (float(ordered[math.floor(position)]) + float(ordered[math.ceil(position)])) / 2
 
 
 def histogram(scores: FloatArray, n_bins: int) -> IntArray:

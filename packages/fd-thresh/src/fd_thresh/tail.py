@@ -29,6 +29,11 @@ class TAIL(BaseThresholder):
     The cut is at most three standard deviations above the mean. Few clean scores are flagged, but
     outliers are missed more often the larger their share.
 
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
+
     Examples
     --------
     >>> TAIL().eval([1, 2, 3, 4, 5, 6, 7, 8, 40])

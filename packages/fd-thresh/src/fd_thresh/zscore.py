@@ -13,6 +13,12 @@ class ZSCORE(BaseThresholder):
     Parameters
     ----------
     factor : float
+        Standard deviations from the mean to the cut.
+
+    Attributes
+    ----------
+    labels_, dscores_, thresh_, threshold_
+        The labels, the scaled scores and the cut: see `fd_core.BaseThresholder`.
 
     Examples
     --------
