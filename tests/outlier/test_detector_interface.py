@@ -1,6 +1,9 @@
 """What the base class gives every classical detector."""
 
+import pickle
+
 import numpy as np
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -147,3 +150,13 @@ def test_masked_values_are_missing():
 def test_the_bulk_of_sparse_counts_is_not_flagged(name, rate):
     counts = np.random.default_rng(0).poisson(rate, (300, 48))
     assert (create(name, contamination="auto").fit_predict(counts) < 0).mean() < 0.2
+
+
+@pytest.mark.parametrize("name", ["auto", "muod"])
+def test_an_arrow_table_is_its_values_and_is_not_kept(name):
+    table = pa.table({f"t{point}": column for point, column in enumerate(X.T)})
+    detector = create(name).fit(table)
+    assert_array_equal(detector.predict(table), create(name).fit_predict(X))
+    assert b"pyarrow" not in pickle.dumps(detector)
+    with pytest.raises(ValueError, match="same order"):
+        detector.predict(table.select(table.column_names[::-1]))

@@ -52,6 +52,17 @@ class BaseDetector(OutlierMixin, CurveEstimator):
     training_ : Assessment
         Outlyingness by kind, statistics and score of the reference curves. Each statistic is also
         an attribute, such as ``mbd_train_``.
+
+    Examples
+    --------
+    >>> class HighMean(BaseDetector):
+    ...     def freeze(self, X, grid):
+    ...         return np.median(X)
+    ...
+    ...     def outlyingness(self, reference, X):
+    ...         return {"level": (X.mean(axis=1) - reference) / 10}
+    >>> HighMean(contamination="auto").fit_predict([[1, 2], [2, 3], [3, 1], [40, 50]])
+    array([ 1,  1,  1, -1])
     """
 
     min_curves: ClassVar[int] = 3
@@ -67,37 +78,89 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         self.argvals = argvals
 
     def freeze(self, X: FloatArray, grid: Grid) -> Any:
-        """Whatever `outlyingness` needs to know of the training curves `X`, which are read-only.
+        """Learn whatever `outlyingness` needs to know of one channel.
 
-        `X` is finite, C-ordered float64 of shape (n_curves, n_points), on the ascending `grid`.
+        Parameters
+        ----------
+        X : ndarray of shape (n_curves, n_points)
+            The training curves: finite, read-only, C-ordered float64.
+        grid : Grid
+            Their grid, which ascends.
+
+        Returns
+        -------
+        object
+            The reference. It must pickle.
         """
         raise NotImplementedError(f"{type(self).__name__} must define freeze(X, grid).")
 
     def outlyingness(self, reference: Any, X: FloatArray) -> Mapping[str, FloatArray] | Assessment:
-        """For each kind, a number a curve: 0 if typical, above 1 if outlying.
+        """Measure each curve against the reference.
 
-        A curve's numbers must depend on that curve and `reference` alone. This need not be
-        defined where `freeze` returns a `Reference`.
+        A curve's numbers must depend on that curve and `reference` alone. This need not be defined
+        where `freeze` returns a `Reference`.
+
+        Parameters
+        ----------
+        reference : object
+            What `freeze` returned.
+        X : ndarray of shape (n_curves, n_points)
+            One channel of the curves.
+
+        Returns
+        -------
+        dict of str to ndarray of shape (n_curves,), or Assessment
+            For each kind of outlier: 0 if typical, above 1 if outlying.
         """
         if isinstance(reference, Reference):
             return reference.assess(X)
         raise NotImplementedError(f"{type(self).__name__} must define outlyingness(reference, X).")
 
     def freeze_channel(self, curves: Curves) -> Any:
-        """`freeze` for one channel; a method that is a sum over blocks overrides this instead."""
+        """Call `freeze`; a method that is a sum over blocks overrides this instead.
+
+        Parameters
+        ----------
+        curves : Curves
+            One channel of the training curves.
+
+        Returns
+        -------
+        object
+            The reference of that channel.
+        """
         X = channel_of(curves.whole(), 0).view()
         X.flags.writeable = False
         return self.freeze(X, curves.grid)
 
     def freeze_channels(self, curves: Curves) -> tuple[BlockReference, Assessment]:
-        """The reference of all channels, and its assessment of `curves`.
+        """Learn all channels; a method that looks at them together overrides this.
 
-        A method that looks at channels together overrides this.
+        Parameters
+        ----------
+        curves : Curves
+            The checked training curves.
+
+        Returns
+        -------
+        tuple of BlockReference and Assessment
+            The reference, and its assessment of `curves`.
         """
         return self.freeze_each_channel(curves)
 
     def freeze_each_channel(self, curves: Curves) -> tuple[ByChannel, Assessment]:
-        """`freeze_channel` of every channel, and the assessments side by side."""
+        """Call `freeze_channel` on every channel.
+
+        Parameters
+        ----------
+        curves : Curves
+            The checked training curves.
+
+        Returns
+        -------
+        tuple of ByChannel and Assessment
+            The reference, and its assessment of `curves`.
+        """
         # A copy without the fitted state judges, so that a reference never refers to itself.
         judge = _unfitted(self).outlyingness
         channels, assessments = [], []
@@ -119,7 +182,20 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         return ByChannel(channels), side_by_side(assessments)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Freeze `X`, of shape (n_obs, n_points[, n_channels]), as the reference."""
+        """Freeze the curves as the reference, and set the cut.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted detector.
+        """
         self._fit(X)
         return self
 
@@ -148,12 +224,36 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         return [channel.reference for channel in self.reference_.channels]
 
     def fit_assess(self, X: ArrayLike) -> Assessment:
-        """Fit, and assess all of the same curves, even if the reference is a sample of them."""
+        """Fit, and assess all of the same curves, even if the reference is a sample of them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        Assessment
+            Outlyingness by kind, statistics and scores.
+        """
         saw_all = self._saw_all(self._fit(X))
         return self.training_ if saw_all else self.assess(X)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> IntArray:
-        """Fit, and label the same curves: −1 for an outlier, else +1. Never lazy."""
+        """Fit, and label the same curves.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            −1 for an outlier, else +1. Never lazy.
+        """
         if self._saw_all(self._fit(X)):
             return _labels(self.training_.score - self.offset_)
         return np.asarray(self.predict(X))
@@ -162,29 +262,96 @@ class BaseDetector(OutlierMixin, CurveEstimator):
         return len(next(iter(self.training_.kinds.values()))) == curves.n_curves
 
     def score_samples(self, X: ArrayLike) -> FloatArray:
-        """Higher for more ordinary curves. A curve's score does not depend on its batch."""
+        """Score curves against the reference, each on its own.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            Higher for more normal curves. Lazy for a Dask array.
+        """
         curves = self._new_curves(X)
         scores: FloatArray = curves.map_rows(partial(_score, type(self).__name__, self.reference_))
         return scores
 
     def decision_function(self, X: ArrayLike) -> FloatArray:
-        """The score less `offset_`: negative for outliers."""
+        """Give the score less `offset_`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            Negative for outliers.
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: ArrayLike) -> IntArray:
-        """−1 for an outlier, else +1."""
+        """Label curves by the fitted cut.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            −1 for an outlier, else +1.
+        """
         return _labels(self.decision_function(X))
 
     def assess(self, X: ArrayLike) -> Assessment:
-        """Outlyingness by kind, statistics and score, from one pass over the curves."""
+        """Compute all results in one pass over the curves.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        Assessment
+            Outlyingness by kind, statistics and scores.
+        """
         return Assessment.join(self._new_curves(X).map(self.reference_.assess))
 
     def statistics(self, X: ArrayLike) -> dict[str, FloatArray]:
-        """The method's published statistics by name; several channels get a column each."""
+        """Compute the method's published statistics.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        dict of str to ndarray
+            By name, with a row for each curve; several channels get a column each.
+        """
         return dict(self.assess(X).statistics)
 
     def explain(self, X: ArrayLike) -> Explanations:
-        """Of each curve: the strongest kind, where it departs most, and the values there."""
+        """Say how and where each curve departs most from the reference.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, in memory, memory-mapped or on Dask.
+
+        Returns
+        -------
+        Explanations
+            For each curve: the kind, the odd stretch, and the value at its oddest point beside the
+            typical one.
+        """
         curves = self._new_curves(X)
         return Explanations.join(curves.map(partial(_explain_block, self.reference_, self.grid_)))
 

@@ -8,8 +8,9 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import validate_data
 
-from fd_core.data.curves import LARGEST_VALUE, Curves, check_same_columns, column_labels, stored
+from fd_core.data.curves import LARGEST_VALUE, Curves, check_same_columns, stored
 from fd_core.data.grid import Grid
+from fd_core.data.parameters import column_labels
 from fd_core.data.storage import InMemory, InRuns
 
 _VALUES_A_RUN = 1 << 17
@@ -21,9 +22,11 @@ class CurveEstimator(BaseEstimator):
     Attributes
     ----------
     grid_ : Grid
+        The checked grid.
     n_features_in_ : int
         Points a curve.
     n_channels_in_ : int
+        Channels a curve.
     """
 
     min_points: ClassVar[int] = 1

@@ -138,18 +138,21 @@ class Departures(NamedTuple):
         """The largest standardised residual of each row, and the stretch round it.
 
         The stretch is the run over which the residual exceeds half of that peak by the most in
-        sum: its width at half maximum, which noise does not cut short.
+        sum: its width at half maximum, which noise does not cut short. NaN in `X` is passed over.
         """
         rows, columns = np.arange(len(X)), np.arange(X.shape[1] + 1)
-        residual = X - expected
+        seen = ~np.isnan(X)
+        residual = np.where(seen, X - expected, 0)
         z = residual / scale
-        point = np.abs(z).argmax(axis=1)
+        point = np.where(seen, np.abs(z), -1).argmax(axis=1)
         peak = z[rows, point, None]
         sums = np.zeros((len(X), len(columns)))
-        np.cumsum(z * np.sign(peak) - np.abs(peak) / 2, axis=1, out=sums[:, 1:])
-        before = columns <= point[:, None]
-        first = np.where(before, sums, np.inf).argmin(axis=1)
-        last = np.where(before, -np.inf, sums).argmax(axis=1) - 1
+        np.cumsum(seen * (z * np.sign(peak) - np.abs(peak) / 2), axis=1, out=sums[:, 1:])
+        before = columns[:-1] <= point[:, None]
+        first = np.where(seen & before, sums[:, :-1], np.inf).argmin(axis=1)
+        last = np.where(seen & (columns[:-1] >= point[:, None]), sums[:, 1:], -np.inf).argmax(
+            axis=1
+        )
         inside = (columns[:-1] >= first[:, None]) & (columns[:-1] <= last[:, None])
         typical = np.broadcast_to(expected, X.shape)[rows, point]
         return cls(channel, point, first, last, typical, residual.sum(axis=1, where=inside))

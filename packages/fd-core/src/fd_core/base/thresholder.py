@@ -3,7 +3,7 @@
 import math
 import warnings
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from fd_core.arrays import FloatArray, IntArray
+from fd_core.data.parameters import column_labels
 from fd_core.data.scores import Blend, MinMax, as_scores, check_finite
 
 NO_CUT = math.nextafter(1.0, math.inf)
@@ -46,22 +47,65 @@ class BaseThresholder(BaseEstimator):
     """
 
     def cut(self, scores: FloatArray) -> float | None:
-        """The least value to flag, or None to flag nothing.
+        """Find the cut; each rule defines this.
 
-        `scores` is a read-only vector in the user's order, with minimum 0 and maximum 1.
+        Parameters
+        ----------
+        scores : ndarray of shape (n,)
+            Read-only, in the user's order, with minimum 0 and maximum 1.
+
+        Returns
+        -------
+        float or None
+            The least value to flag, or None to flag nothing.
         """
         raise NotImplementedError(f"{type(self).__name__} must define cut(scores).")
 
     def fit(self, scores: ArrayLike, y: object = None) -> Self:
-        """Find the cut of `scores`, of shape (n,) or (n, d). Warns if it flags more than half."""
+        """Find the cut, and warn if it flags more than half of the scores.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,) or (n, d)
+            Outlier scores, higher for odder observations. Several columns are blended into one.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        self
+            The fitted rule.
+        """
         return self.fit_quietly(scores)._warn_of_majority()
 
     def eval(self, scores: ArrayLike) -> IntArray:
-        """Fit, and return the labels."""
+        """Fit, and label the same scores.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,) or (n, d)
+            Outlier scores, higher for odder observations. Several columns are blended into one.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            1 for an outlier, else 0.
+        """
         return self.fit_quietly(scores)._warn_of_majority().labels_
 
     def fit_quietly(self, scores: ArrayLike) -> Self:
-        """`fit` without the warning, for a caller that deals with a flagged majority itself."""
+        """Fit without the warning, for a caller that deals with a flagged majority itself.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,) or (n, d)
+            Outlier scores, higher for odder observations. Several columns are blended into one.
+
+        Returns
+        -------
+        self
+            The fitted rule.
+        """
         values = as_scores(scores)
         blend = Blend.of(values) if values.ndim == 2 else None
         column = blend(values) if blend else values
@@ -71,11 +115,22 @@ class BaseThresholder(BaseEstimator):
         self.dscores_ = scaled
         self.labels_: IntArray = (scaled >= self.thresh_).astype(np.intp)
         self.n_features_in_ = values.size // len(values)
-        self._blend, self._scale, self._columns = blend, scale, _columns_of(scores)
+        self._blend, self._scale, self._columns = blend, scale, column_labels(scores)
         return self
 
     def predict(self, scores: ArrayLike) -> IntArray:
-        """Label new scores by the fitted cut, each on its own."""
+        """Label new scores by the fitted cut, each on its own.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n,) or (n, d)
+            Outlier scores, higher for odder observations. Several columns are blended into one.
+
+        Returns
+        -------
+        ndarray of shape (n,)
+            1 for an outlier, else 0.
+        """
         if not hasattr(self, "thresh_"):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet: call fit first.")
         values = as_scores(scores)
@@ -84,7 +139,7 @@ class BaseThresholder(BaseEstimator):
                 f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input, one for each column of scores."
             )
-        if self._blend and self._columns and _columns_of(scores) not in ([], self._columns):
+        if self._blend and self._columns and column_labels(scores) not in (None, self._columns):
             raise ValueError(f"The columns of scores must be {self._columns}, in that order.")
         check_finite(values)
         with np.errstate(over="ignore"):
@@ -114,7 +169,3 @@ class BaseThresholder(BaseEstimator):
                 stacklevel=3,
             )
         return self
-
-
-def _columns_of(scores: object) -> list[Any]:
-    return list(getattr(scores, "columns", ()))

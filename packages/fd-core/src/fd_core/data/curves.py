@@ -15,7 +15,7 @@ from sklearn.utils import check_array
 
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.data.grid import Grid
-from fd_core.data.parameters import generator
+from fd_core.data.parameters import column_labels, generator
 from fd_core.data.range_kernel import largest_magnitude
 from fd_core.data.storage import InMemory, Storage, storage_of, unmasked
 from fd_core.parallel import map_ranges
@@ -195,12 +195,6 @@ def as_curves(X: ArrayLike, argvals: ArrayLike | None = None, *, channels: bool 
     """Check the curves that a plain function was given."""
     storage = stored(X, channels=channels)
     return Curves.of(storage, Grid.of(argvals, storage.shape[1]))
-
-
-def column_labels(X: object) -> list[Any] | None:
-    """The column labels of a data frame, of whatever type."""
-    columns = getattr(X, "columns", None)
-    return None if columns is None else list(columns)
 
 
 def check_same_columns(expected: list[Any] | None, X: object) -> None:

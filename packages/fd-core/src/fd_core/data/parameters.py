@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -46,3 +47,10 @@ def generator(random_state: Seed) -> np.random.Generator:
     if random_state is None or isinstance(random_state, np.random.Generator):
         return np.random.default_rng(random_state)
     return np.random.default_rng(check_count("random_state", random_state, 0))
+
+
+def column_labels(X: object) -> list[Any] | None:
+    """The column labels of a data frame, of whatever type."""
+    # The `columns` of an Arrow table are its data.
+    columns = getattr(X, "column_names" if hasattr(type(X), "column_names") else "columns", None)
+    return None if columns is None else list(columns)
