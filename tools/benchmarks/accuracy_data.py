@@ -13,6 +13,7 @@ Case = tuple[FloatArray, BoolArray]
 
 LABELLED = Path(__file__).resolve().parents[3] / "shared/data/labelled"
 FAMILIES = ("Gaussian", "gain only", "lognormal", "heavy-tailed", "two patterns")
+COARSE = ("dry climate", "rare counts", "coarse rounding", "occasional clipping")
 FAULTS = (
     *("stuck", "dropped out", "saturated", "noisy", "burst", "spike"),
     *("out of time", "gain", "offset", "bump", "hum"),
@@ -46,6 +47,19 @@ def clean(family: str, seed: int, n: int) -> FloatArray:
         "lognormal": np.exp(noise),
         "heavy-tailed": noise / np.sqrt(rng.chisquare(3, (n, 1)) / 3),
         "two patterns": noise + np.where(second, 5 + 6 * np.sin(2 * np.pi * t), 4 * t),
+    }[family]
+
+
+def coarse(family: str, seed: int, n: int) -> FloatArray:
+    """Clean curves with many equal values."""
+    rng = np.random.default_rng(seed)
+    load, hours, start = days(rng, n), np.arange(24), rng.integers(24, size=(n, 1))
+    wet = (rng.random((n, 1)) < 0.15) & (hours >= start) & (hours <= start + rng.integers(8))
+    return {
+        "dry climate": wet * rng.gamma(0.8, 2, (n, 24)).round(1),
+        "rare counts": rng.poisson(0.05, (n, 48)).astype(np.float64),
+        "coarse rounding": (load / 2).round(),
+        "occasional clipping": np.minimum(load, np.quantile(load.max(axis=1), 0.9)),
     }[family]
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
 from scipy.spatial.distance import cdist
 
-from fd_outlier.auto import bends, neighbours, texture
+from fd_outlier.auto import constants, differences, neighbours, texture
 
 
 @pytest.fixture(params=[1, 2, 3, 7, 33, 100])
@@ -41,7 +41,7 @@ def test_texture_codes_are_shares_above_quantiles():
     wide = pairs[:, 2:] - pairs[:, :-2]
     expected = []
     for signal in X, np.diff(X), np.diff(X, 2), wide, wide[:, 2:] - wide[:, :-2]:
-        edges = np.rint(np.linspace(0, signal.shape[1], 6)).astype(int)
+        edges = np.rint(np.linspace(0, signal.shape[1], 4)).astype(int)
         for part in np.split(signal, edges[1:-1], axis=1):
             levels = np.sort(part, axis=None)[(np.array([1, 3, 5, 7, 9]) * part.size) // 10]
             expected += [(part > level).mean(axis=1) for level in levels]
@@ -53,34 +53,25 @@ def test_texture_codes_are_shares_above_quantiles():
     np.testing.assert_array_equal(squares, cdist(codes, codes, "sqeuclidean"))
 
 
-def test_a_straight_line_has_no_bend_on_an_uneven_grid():
+def test_a_straight_line_has_no_second_difference_on_an_uneven_grid():
     points = np.array([0.0, 1, 3, 7, 8])
-    np.testing.assert_allclose(bends.Bends.on(points)(3 * points[None] + 1), 0, atol=1e-12)
+    np.testing.assert_allclose(
+        differences.SecondDifferences.on(points)(3 * points[None] + 1), 0, atol=1e-12
+    )
 
 
-def test_contrasts_tell_level_amplitude_and_timing_apart():
-    t = np.arange(200) * np.pi / 50
-    X = np.array([np.sin(t) + 2, 3 * np.sin(t), np.sin(t + 0.5)])
-    typical = np.tile(np.sin(t), (3, 1)).astype(np.float32)
-    found = neighbours.contrasts(X, typical, np.full(200, 1 / 200), 1)
-    np.testing.assert_allclose(found.level, [2, 0, 0], atol=1e-6)
-    np.testing.assert_allclose(found.amplitude / found.typical_amplitude, [1, 3, 1], atol=1e-6)
-    np.testing.assert_allclose(found.misfit / 2**0.5, [0, 1, np.sin(0.25)], atol=1e-6)
-    np.testing.assert_allclose(found.timing, [0, 0, found.misfit[2]], atol=0.02)
+def test_a_run_of_repeats_ends_at_a_change_a_gap_or_a_limit():
+    repeats = differences.Repeats(np.arange(700.0).reshape(100, 7), 0, (0, np.nan), 0)
+    X = np.array([[1, 1, 2, 2, 2, 3, 3], [4, 4, np.nan, 4, 4, 4, 4], [0, 0, 0, 0, 0, 1, 2]])
+    np.testing.assert_allclose(repeats(X), (np.log(100) - 1) * np.array([2, 3, 0]))
 
 
-def test_a_run_of_repeats_bridges_a_step_if_that_pays():
-    X = np.array([[1.0, 1, 1, 2, 2, 2, 3], [1, 1, 2, 3, 4, 4, 4]])
-    found = bends.scan_repeats(X, np.full(6, 3.0), 0, 2)
-    np.testing.assert_array_equal(found, [[10, 0, 4], [6, 4, 5]])
-
-
-def naive_usual(bend, width):
-    """Of each anchor's bends: the mean, the smoothed size and the logarithm in each cell."""
-    cells = np.arange(width, bend.shape[1], width)
+def naive_usual(second, width):
+    """Of each anchor's differences: the mean, the smoothed size and the logarithm in each cell."""
+    cells = np.arange(width, second.shape[1], width)
     mean, size, log = (
         np.transpose([part.mean(axis=1) for part in np.split(values, cells, axis=1)])
-        for values in (bend, np.abs(bend), np.log(np.abs(bend) + 0.1))
+        for values in (second, np.abs(second), np.log(np.abs(second) + 0.1))
     )
     for _ in range(2):
         size = uniform_filter1d(size, 3, mode="nearest")
@@ -88,9 +79,8 @@ def naive_usual(bend, width):
 
 
 def naive_best_run(steps):
-    totals = np.append(0, steps.cumsum())
-    sums = np.triu(totals[1:] - totals[:-1, None])
-    return (sums.max(), *np.unravel_index(sums.argmax(), sums.shape)) if sums.max() else (0, 0, 0)
+    totals = np.append(0, np.nancumsum(steps))
+    return np.triu(totals - totals[:, None]).max()
 
 
 @pytest.mark.parametrize(("size", "width"), [(15, 1), (16, 1), (512, 1), (515, 8), (2100, 16)])
@@ -98,19 +88,24 @@ def test_the_scan_finds_the_best_run_of_all(size, width):
     rng = np.random.default_rng(0)
     X, anchors = rng.normal(0, 2, (6, size + 2)), rng.normal(size=(70, size + 2))
     anchors[:9, 7] += 50
-    near, of = rng.integers(70, size=(6, 3)), bends.Bends.on(np.arange(size + 2.0))
-    scan = bends.UsualBends(of, anchors, np.arange(70), 0.1, 0.2).scan(X, near, 3, (1.5, 0.5))
+    X[0, 4:7], X[1, 3:12] = np.nan, -9
+    near, of = (
+        rng.integers(70, size=(6, 3)),
+        differences.SecondDifferences.on(np.arange(size + 2.0)),
+    )
+    ties = 0.1 - constants.SMOOTH_FLOOR
+    scan = differences.Roughness(of, anchors, np.arange(70), ties).scan(X, near, (-9, np.nan))[0]
 
     tables = naive_usual(of(anchors), width)
     mean, usual, log = (table[near].mean(axis=1) for table in tables)
-    shared, cell = 0, np.arange(size) // width
+    shared, cell, cap = 0, np.arange(size) // width, constants.SPIKE_CAP
     if width > 1:
-        excess = (np.abs(of(anchors)) - 4 * tables[1][:, cell]).clip(0)
+        excess = (np.abs(of(anchors)) - cap * tables[1][:, cell]).clip(0)
         shared, log = np.sort(excess, axis=0)[:-1].mean(axis=0), minimum_filter1d(log, 3)
-    times = np.abs(of(X) - mean[:, cell]) / (usual[:, cell] + shared + 0.2)
-    np.testing.assert_allclose(scan.spike, times.max(axis=1), rtol=1e-5)
-    np.testing.assert_array_equal(scan.spike_at, times.argmax(axis=1))
-    rough, smooth = times.clip(max=3) - 1.5, log[:, cell] - np.log(np.abs(of(X)) + 0.1) - 0.5
-    for steps, found in (rough, scan[2:5]), (smooth, scan[5:]):
-        best = [naive_best_run(row.astype(float)) for row in steps]
-        np.testing.assert_allclose(np.transpose(found), best, rtol=1e-4)
+    times = np.abs(of(X) - mean[:, cell]) / (usual[:, cell] + shared + constants.RESOLUTION + ties)
+    np.testing.assert_allclose(scan[0], np.nanmax(times, axis=1), rtol=1e-5)
+    rough = times.clip(max=cap) - constants.ROUGH_DRIFT
+    smooth = log[:, cell] - np.log(np.abs(of(X)) + 0.1) - constants.SMOOTH_DRIFT
+    smooth[(X[:, 1:-1] == -9) & (smooth > 0)] = 0
+    for steps, found in (rough, scan[1]), (smooth, scan[2]):
+        np.testing.assert_allclose(found, [naive_best_run(row) for row in steps], rtol=1e-4)

@@ -1,4 +1,4 @@
-"""Means over cells, the nearest anchors, and how a curve differs from those anchors.
+"""Means over cells, distances to anchors, and the nearest of them.
 
 Every loop handles one curve at a time in a fixed order. A BLAS product would round differently
 from one batch to the next.
@@ -260,36 +260,3 @@ def mean_of_rows(const float[:, ::1] table, const Py_ssize_t[:, ::1] rows, float
     with nogil:
         for i in range(rows.shape[0]):
             _mean_of_rows(&table[0, 0], table.shape[1], &rows[i, 0], rows.shape[1], &out[i, 0])
-
-
-def contrasts(
-    const double[:, ::1] X,
-    const float[:, ::1] typical,
-    const double[::1] weights,
-    Py_ssize_t lag,
-    double[:, ::1] out,
-):
-    cdef Py_ssize_t i, t, ahead, behind, size = X.shape[1]
-    cdef double level, usual, x, y, slope, w
-    cdef double own, theirs, misfit, along, steep, tilt
-    with nogil:
-        for i in range(X.shape[0]):
-            level = usual = own = theirs = misfit = along = steep = tilt = 0
-            for t in range(size):
-                level += weights[t] * X[i, t]
-                usual += weights[t] * typical[i, t]
-            for t in range(size):
-                w, x, y = weights[t], X[i, t] - level, typical[i, t] - usual
-                ahead, behind = min(t + lag, size - 1), max(t - lag, 0)
-                # The slope halfway between the two curves fits a large shift as well as a small.
-                slope = X[i, ahead] - X[i, behind] + typical[i, ahead] - typical[i, behind]
-                own += w * x * x
-                theirs += w * y * y
-                misfit += w * (x - y) * (x - y)
-                along += w * (x - y) * slope
-                tilt += w * slope
-                steep += w * slope * slope
-            steep -= tilt * tilt
-            out[0, i], out[1, i], out[2, i] = level - usual, sqrt(own), sqrt(theirs)
-            out[3, i] = sqrt(misfit)
-            out[4, i] = along / sqrt(steep) if steep > 1e-9 * (own + theirs) else 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
 
-FOLDS = 10
+FOLDS = 5
 
 
 def held_out_scores(n_curves: int, score: Callable[[BoolArray], FloatArray]) -> FloatArray:

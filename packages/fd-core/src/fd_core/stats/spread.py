@@ -29,6 +29,13 @@ def sorted_quantile(ordered: FloatArray, level: float) -> float:
 class TukeyFence:
     """Turns a statistic into outlyingness: 0 at its median, 1 at Q3 + factor·IQR.
 
+    Attributes
+    ----------
+    median : float
+        That of the reference's values.
+    reach : float
+        The distance from it to the fence; never 0.
+
     Examples
     --------
     >>> fence = TukeyFence.of(np.array([1.0, 2, 3, 4, 5]))
@@ -41,7 +48,22 @@ class TukeyFence:
 
     @classmethod
     def of(cls, values: FloatArray, factor: float = 1.5, resolution: float = 1e-12) -> Self:
-        """The fence of the reference's `values`. Differences within `resolution` are rounding."""
+        """Set the fence of a statistic.
+
+        Parameters
+        ----------
+        values : ndarray of shape (n,)
+            The statistic of the reference curves.
+        factor : float
+            Interquartile ranges from the upper quartile to the fence.
+        resolution : float
+            Differences within this are rounding.
+
+        Returns
+        -------
+        TukeyFence
+            Call it on any values of the statistic.
+        """
         ordered = np.sort(values)
         low, median, high = (sorted_quantile(ordered, level) for level in (0.25, 0.5, 0.75))
         reach = high - median + factor * (high - low)

@@ -1,52 +1,17 @@
-"""Put the views on one scale, the evidence: about normal deviations among ordinary curves."""
+"""From views to z-scores among the inliers, and from the largest z-score to a p-value."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple, Self
+from functools import lru_cache
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import stdtr
 
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.stats.spread import SIGMA_PER_MAD
+from fd_outlier.auto import constants as c
+from fd_outlier.auto.features import STEPS
 from fd_outlier.auto.screening import all_but_suspects
-from fd_outlier.auto.tail import faded, fence
-
-
-class View(NamedTuple):
-    """How a view enters the evidence.
-
-    Attributes
-    ----------
-    cushion, shift : float
-        The logarithm is taken of the statistic plus `cushion` times its median plus `shift`.
-    tail : float
-        How much farther than a normal tail that logarithm reaches, on clean Gaussian curves.
-    blend : float
-        Its weight in the view `overall`, which finds a curve that is a little odd in several ways.
-    """
-
-    cushion: float
-    shift: float
-    tail: float
-    blend: float = 0.0
-
-
-VIEWS = {
-    "distance": View(0, 0, 1.25, blend=1.0),
-    "texture": View(0, 0, 1.17, blend=0.5),
-    "covariance": View(0, 0.1, 1.0),
-    "level": View(2, 1e-3, 0.95),
-    "amplitude": View(2, 1e-2, 1.45, blend=0.6),
-    "peak": View(0, 0.1, 1.17),
-    "spike": View(0, 0.1, 1.14),
-    "rough": View(0, 3, 1.17),
-    "smooth": View(0, 3, 1.15),
-    "stuck": View(0, 3, 1.15),
-    "joint": View(2, 0.1, 1.0),
-}
-OVERALL_TAIL = 1.1
-LEAST_SPREAD = 0.03
-FLOOR_EVIDENCE = 3.5  # the most that a view has at its floor
 
 
 def _centre_and_spread(values: FloatArray, robust: bool) -> tuple[FloatArray, FloatArray]:
@@ -54,79 +19,79 @@ def _centre_and_spread(values: FloatArray, robust: bool) -> tuple[FloatArray, Fl
     ordered, middle = np.sort(values), values.shape[1] // 2
     centre = (ordered[:, middle, None] + ordered[:, -1 - middle, None]) / 2
     if robust:
-        spread = SIGMA_PER_MAD * np.sort(np.abs(ordered - centre))[:, middle, None]
-    else:
-        spread = np.sqrt(np.square(ordered[:, middle:] - centre).mean(axis=1, keepdims=True))
-    return centre, np.maximum(spread, LEAST_SPREAD)
+        return centre, SIGMA_PER_MAD * np.sort(np.abs(ordered - centre))[:, middle, None]
+    return centre, np.sqrt(np.square(ordered[:, middle:] - centre).mean(axis=1, keepdims=True))
 
 
-def _blend(weights: FloatArray, z: FloatArray) -> FloatArray:
-    # Row by row, since the order of NumPy's own sum depends on the number of curves.
-    return sum((w * row for w, row in zip(weights, z, strict=True) if w), np.zeros_like(z[:1]))
-
-
-@dataclass(frozen=True)
 class Scales:
-    """The centre and spread of each view's logarithm among ordinary curves."""
+    """The centre and spread of each view's logarithm among the inliers.
 
-    _names: tuple[str, ...]
-    _shift: FloatArray
-    _centre: FloatArray
-    _spread: FloatArray
-    _weights: FloatArray
-    _overall_centre: FloatArray
-    _overall_spread: FloatArray
+    `views` has a row for each of `settings` and `floors`. Unless the curves are `clean`, the scales
+    are refined from a `guess` at the inliers: the MAD sheds the outliers, and the upper deviation
+    then takes a skewed tail back. More steps would take back a group of outliers too.
 
-    @classmethod
-    def of(
-        cls,
-        views: Mapping[str, FloatArray],
-        floors: Mapping[str, float],
-        ordinary: BoolArray,
-        robust: bool = False,
-    ) -> Self:
-        names = tuple(name for name in views if name in VIEWS)
-        cushion, shift, tail, weights = np.array([VIEWS[name] for name in names]).T
-        values = np.array([views[name] for name in names])[:, ordinary]
-        shift = (cushion * np.sort(values)[:, values.shape[1] // 2] + shift)[:, None]
-        logs = np.log(values + shift)
-        centre, spread = _centre_and_spread(logs, robust)
-        at_floor = np.log(np.array([[floors.get(name, 0) + 1e-9] for name in names]) + shift)
-        spread = np.maximum(spread * tail[:, None], (at_floor - centre) / FLOOR_EVIDENCE)
-        middle, width = _centre_and_spread(_blend(weights, (logs - centre) / spread), robust)
-        # Standardising the blend afresh must not undo the floors of its parts.
-        width = OVERALL_TAIL * np.maximum(width, 0.88 * np.linalg.norm(weights))
-        return cls(names, shift, centre, spread, weights, middle, width)
+    Attributes
+    ----------
+    inliers : ndarray of bool
+        The curves that set the scales.
+    """
 
-    @classmethod
-    def despite_outliers(
-        cls,
-        views: Mapping[str, FloatArray],
-        floors: Mapping[str, float],
+    def __init__(
+        self,
+        views: FloatArray,
+        settings: Mapping[str, tuple[float, float, float]],
+        floors: FloatArray,
         guess: BoolArray,
+        clean: bool,
+        ties: float = 0,
         crowding: float = 1,
-    ) -> tuple[Self, BoolArray]:
-        """The scales and the ordinary curves, from a `guess` at those.
+    ) -> None:
+        self._shifts, self._tails, self._weights = np.array([*settings.values()]).T[..., None]
+        self._floors, self._least_spread = floors[:, None], c.TIED_SPREAD * ties + c.LEAST_SPREAD
+        self.inliers, limit = guess, fence(c.SUSPECT_ALPHA, len(guess))
+        for robust in () if clean else (True, True, False):
+            self._fit(views[:, self.inliers], robust)
+            self.inliers = all_but_suspects(self.score(views), limit, crowding)
+        self._fit(views[:, self.inliers], robust=False)
 
-        The MAD sheds the outliers; the upper deviation then takes a skewed tail back. More steps
-        of that would take back a large group of outliers too, a few at a time.
-        """
-        limit, ordinary = fence(0.01, len(guess)), guess
-        for robust in (True, True, False):
-            evidence = cls.of(views, floors, ordinary, robust).evidence(views)
-            ordinary = all_but_suspects(strongest(evidence), limit, crowding)
-        return cls.of(views, floors, ordinary), ordinary
+    def _fit(self, views: FloatArray, robust: bool) -> None:
+        median = np.sort(views)[:, views.shape[1] // 2, None]
+        self._shift = np.maximum(self._shifts * median, c.FLOOR_SHIFT * self._floors) + 1 / STEPS
+        self._centre, spread = _centre_and_spread(np.log(views + self._shift), robust)
+        at_floor = (np.log(self._floors + self._shift) - self._centre) / c.FLOOR_Z
+        self._spread = np.maximum(self._tails * np.maximum(spread, self._least_spread), at_floor)
+        self._blend_centre, width = _centre_and_spread(self.z(views)[1], robust)
+        # Standardising the blend afresh must not undo the floors of its parts.
+        self._blend_spread = np.maximum(c.TAIL * width, np.linalg.norm(self._weights) or 1)
 
-    def evidence(self, views: Mapping[str, FloatArray], gain: float = 1) -> dict[str, FloatArray]:
-        """That of each view, and of `overall`."""
-        logs = np.log(np.array([views[name] for name in self._names]) + self._shift)
-        z = (logs - self._centre) / self._spread
-        overall = (_blend(self._weights, z) - self._overall_centre) / self._overall_spread
-        z = gain * np.vstack([z, overall])
-        rows = zip((*self._names, "overall"), z, faded(z), strict=True)
-        return {name: plain if name == "texture" else weak for name, plain, weak in rows}
+    def z(self, views: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The z-score of each view, and their weighted sum."""
+        z = (np.log(views + self._shift) - self._centre) / self._spread
+        # A running sum, since the order of NumPy's own depends on the number of curves.
+        return z, np.cumsum(self._weights * z, axis=0)[-1:]
+
+    def score(self, views: FloatArray) -> FloatArray:
+        """The z-score of the blend or, if larger, that of the strongest view."""
+        z, blend = self.z(views)
+        blend, top = (blend - self._blend_centre) / self._blend_spread, z.max(axis=0)
+        single: FloatArray = np.minimum(top, c.KNEE + c.FADE * (top - c.KNEE))
+        return np.maximum(blend[0], single) if self._weights.any() else single
 
 
-def strongest(evidence: Mapping[str, FloatArray]) -> FloatArray:
-    largest: FloatArray = np.maximum.reduce(list(evidence.values()))
-    return largest
+def tail_share(z: FloatArray, n_curves: int, n_channels: int) -> FloatArray:
+    """A bound on the share of inliers whose score is at least `z`."""
+    # Each spread comes from the upper half of the curves.
+    freedom = 1 / (1.5 / n_curves + 1 / c.MAX_FREEDOM)
+    unfaded = np.maximum(z, c.KNEE + (z - c.KNEE) / c.FADE)
+    share = stdtr(freedom, -z) + (c.TESTS - 1) * stdtr(freedom, -unfaded)
+    bound: FloatArray = np.minimum(n_channels * share, 1)
+    return bound
+
+
+@lru_cache
+def fence(alpha: float, n_curves: int, n_channels: int = 1) -> float:
+    """The score at which `tail_share` is `alpha`."""
+
+    # In logarithms, since few curves and a small alpha put it very far out.
+    root = brentq(lambda x: tail_share(np.exp(x), n_curves, n_channels) - alpha, -c.KNEE, 300)
+    return float(np.exp(root))

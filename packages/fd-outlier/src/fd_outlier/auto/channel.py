@@ -1,35 +1,43 @@
-"""Learn what is ordinary in one channel, and judge curves by it."""
+"""Learn what is normal in one channel, and score curves by it."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_core.data.grid import Grid
 from fd_core.kernels.moments import envelope
+from fd_core.parallel import map_ranges
 from fd_core.stats.spread import ROUNDING, FlatPoints
-from fd_outlier.auto import naming
-from fd_outlier.auto.calibration import FLOOR_EVIDENCE, Scales, strongest
-from fd_outlier.auto.features import Describer
-from fd_outlier.auto.ranges import gathered, in_ranges
-from fd_outlier.auto.screening import PATTERN_SHARE, all_but_suspects, screen
-from fd_outlier.auto.views import MAX_ANCHORS, STATISTICS, Anchors, Measures
+from fd_outlier.auto import constants as c
+from fd_outlier.auto.calibration import Scales
+from fd_outlier.auto.differences import sensor_limits
+from fd_outlier.auto.features import LARGEST, Encoder, Features, enough_of
+from fd_outlier.auto.local_faults import with_local_faults
+from fd_outlier.auto.screening import all_but_suspects, of_usual_magnitude, screen
+from fd_outlier.auto.views import Anchors
+from fd_outlier.reasons import Diagnosis, diagnose
 
-LEAST_DISTINCT = 6
-PASSES = 3
-# Two points have no bends and no timing, and their other views nearly coincide, so the fence
-# allows for more false alarms than they can raise.
-SHORT_GAIN = 1.3
-# The evidence of a curve that differs, however little, where the reference never does.
-UNHEARD_OF = 10.0
+T = TypeVar("T")
 
 
-class Verdict(NamedTuple):
-    """Of each curve: the evidence against it, the index of its kind, and its views."""
+def in_ranges(function: Callable[[slice], T], X: FloatArray) -> list[T]:
+    """`function` of ranges of curves, on threads; each is long enough to hide Python's overhead."""
+    step = min(1 + c.RANGE_VALUES // X.shape[-1], c.MAX_SAMPLE // 2)
+    return map_ranges(function, len(X), c.MAX_ANCHORS * c.OUTLINE_CELLS + X.shape[-1], step)
 
-    evidence: FloatArray
-    kinds: IntArray
-    views: dict[str, FloatArray]
+
+def _bounded(scale: FloatArray | float, residual: FloatArray) -> FloatArray:
+    """`scale`, raised where squares of the standardised residuals could overflow."""
+    return np.asarray(np.maximum(scale, np.abs(residual).max(axis=1, keepdims=True) / LARGEST))
+
+
+class ChannelScores(NamedTuple):
+    """Each curve's z-score, and a row for each view."""
+
+    z: FloatArray
+    views: FloatArray
 
 
 class Copies:
@@ -37,110 +45,125 @@ class Copies:
 
     def __init__(self, curves: FloatArray) -> None:
         self._curves = curves
-        self._unit = float(np.ptp(curves) or np.abs(curves).max() or 1.0)
+        self.unit = float(np.ptp(curves) or np.abs(curves).max() or 1.0)
         self._tolerance = 2 * ROUNDING * np.abs(curves).max()
 
-    def _gaps(self, X: FloatArray) -> FloatArray:
-        return np.array([np.abs(X - curve).max(axis=1) for curve in self._curves])
+    def _gaps(self, observed: FloatArray) -> FloatArray:
+        return np.array([np.nanmax(np.abs(observed - curve), axis=1) for curve in self._curves])
 
-    def contains(self, X: FloatArray) -> BoolArray:
-        same: BoolArray = self._gaps(X).min(axis=0) <= self._tolerance
+    def contains(self, observed: FloatArray) -> BoolArray:
+        same: BoolArray = self._gaps(observed).min(axis=0) <= self._tolerance
         return same
 
-    def judge(self, X: FloatArray) -> Verdict:
-        gaps = self._gaps(X).min(axis=0)
-        evidence = np.where(gaps > self._tolerance, UNHEARD_OF + np.log1p(gaps / self._unit), 0)
-        views = {name: np.zeros(len(X)) for name in STATISTICS} | {"peak": gaps / self._unit}
-        return Verdict(evidence, np.full(len(X), naming.SHAPE), views)
+    def score(self, X: FloatArray, observed: FloatArray) -> ChannelScores:
+        gaps, views = self._gaps(observed).min(axis=0), np.zeros((len(c.VIEWS), len(X)))
+        views[0] = gaps / self.unit
+        z = np.where(gaps > self._tolerance, c.NEVER_SEEN + np.log1p(views[0]), 0)
+        return ChannelScores(z, views)
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        typical = self._curves[self._gaps(X).argmin(axis=0)]
-        points = np.abs(X - typical).argmax(axis=1)
-        return points, typical[np.arange(len(X)), points]
+    def expected(self, X: FloatArray) -> FloatArray:
+        typical: FloatArray = self._curves[self._gaps(X).argmin(axis=0)]
+        return typical
+
+    def diagnose(self, X: FloatArray, observed: FloatArray) -> tuple[FloatArray, Diagnosis]:
+        expected = self.expected(observed)
+        # A repeated value is no fault where the copies repeat too.
+        rate = np.where(np.diff(expected) == 0, 1, 1 / c.MAX_ANCHORS)
+        return expected, diagnose(
+            observed, expected, _bounded(self.unit, X - expected), repeat_rate=rate
+        )
 
 
 class Channel:
     """The anchors and scales of distinct curves `X`, which are in random order.
 
     Unless they are `clean`, suspects are never anchors, since even a few outliers among those would
-    vouch for each other. Where outliers prove to be many, the anchors are sifted again.
+    vouch for each other. `observed` is `X` before its gaps were filled.
 
     Attributes
     ----------
-    own : Verdict
-        That of `X`.
+    own : ChannelScores
+        Those of `X`.
     """
 
     def __init__(
-        self, X: FloatArray, grid: Grid, clean: bool, copies: Copies | None, crowding: float
+        self,
+        X: FloatArray,
+        observed: FloatArray,
+        encoder: Encoder,
+        clean: bool,
+        copies: Copies | None,
+        crowding: float,
     ) -> None:
-        self.n_curves, self._copies = len(X), copies
-        self._describe = Describer(X[:MAX_ANCHORS], grid)
-        features = in_ranges(lambda rows: self._describe(X[rows]), X)
-        ordinary = core = np.ones(len(X), bool) if clean else screen(features, crowding)
-        for _ in range(PASSES):
-            self._anchors = Anchors(self._describe, X, features, np.flatnonzero(core))
-            found = in_ranges(lambda rows: self._anchors.measure(X[rows], features.take(rows)), X)
-            views = found.views
-            if clean:
-                self._scales = Scales.of(views, self._anchors.floors, ordinary)
-                break
-            self._scales, ordinary = Scales.despite_outliers(
-                views, self._anchors.floors, ordinary, crowding
+        self._curves, self._encoder, self._copies = X, encoder, copies
+        self.unit = encoder.unit
+        parts = in_ranges(lambda rows: encoder(X[rows]), X)
+        features = Features._make(map(np.concatenate, zip(*parts, strict=True)))
+        inliers = core = np.ones(len(X), bool) if clean else screen(features, crowding)
+        for _ in range(1 if clean else 2):
+            self._anchors = Anchors(encoder, X, features, np.flatnonzero(core))
+            views = self._measure(observed, features)
+            self._scales = Scales(
+                views, c.VIEWS, self._anchors.floors, inliers, clean, encoder.ties, crowding
             )
-            if np.mean(core & ~ordinary) <= 0.02 and np.mean(ordinary) >= 0.92:
+            inliers = self._scales.inliers
+            if (
+                np.mean(core & ~inliers) <= c.MANY_OUTLIERS / 4
+                and np.mean(~inliers) <= c.MANY_OUTLIERS
+            ):
                 break
-            core = core & ordinary & all_but_suspects(strongest(self._scales.evidence(views)), 2.0)
-        # A copy of the anchors alone is made only if it frees much.
-        self._curves, self._rows = X, self._anchors.rows
-        if 2 * len(self._rows) < len(X):
-            self._curves, self._rows = gathered(X, self._rows), np.arange(len(self._rows))
-        self._flat = _surely_flat(X, np.flatnonzero(ordinary))
-        self.own = self._verdict(X, found)
+            core = core & inliers & all_but_suspects(self._scales.score(views), 2 * c.SUSPECT_Z)
+        self._flat = _surely_flat(X, np.flatnonzero(inliers))
+        self.own = self._scores(observed, views)
 
-    def _departure(self, X: FloatArray) -> FloatArray:
-        """Above 1 for a curve that differs where the reference is flat, else −inf."""
-        assert self._flat
-        return self._flat.outlyingness(X, np.full(X.shape[1], self._describe.unit))
+    def _measure(self, observed: FloatArray, features: Features) -> FloatArray:
+        measure = self._anchors.measure
+        return np.hstack(in_ranges(lambda at: measure(observed[at], features.take(at)), observed))
 
-    def _in_curves(self, found: Measures) -> Measures:
-        return found._replace(neighbours=self._rows[found.neighbours])
-
-    def _verdict(self, X: FloatArray, found: Measures) -> Verdict:
-        by_view = self._scales.evidence(found.views, SHORT_GAIN if X.shape[1] == 2 else 1)
-        evidence = strongest(by_view)
-        kinds = naming.name(X, self._curves, self._in_curves(found), by_view)
+    def _scores(self, observed: FloatArray, views: FloatArray) -> ChannelScores:
+        z = self._scales.score(views)
         if self._flat:
-            departure = self._departure(X)
+            departure = self._flat.outlyingness(observed, np.full(observed.shape[1], self.unit))
             off = departure > 0
-            # Whatever else is faintly odd about such a curve is not why it is flagged.
-            kinds[off & (evidence < FLOOR_EVIDENCE)] = naming.SHAPE
-            evidence[off] = np.maximum(evidence[off], UNHEARD_OF + np.log(departure[off]))
+            z[off] = np.maximum(z[off], c.NEVER_SEEN + np.log(departure[off]))
         if self._copies:
-            evidence[self._copies.contains(X)] = 0
-        return Verdict(evidence, kinds, found.views)
+            z[self._copies.contains(observed)] = 0
+        return ChannelScores(z, views)
 
-    def judge(self, X: FloatArray) -> Verdict:
-        return self._verdict(X, self._anchors.measure(X, self._describe(X)))
+    def score(self, X: FloatArray, observed: FloatArray) -> ChannelScores:
+        return self._scores(observed, self._anchors.measure(observed, self._encoder(X)))
 
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        found = self._anchors.measure(X, self._describe(X))
-        verdict = self._verdict(X, found)
-        edges = self._describe.probe_edges
-        points, typical = naming.place(
-            X, self._curves, self._in_curves(found), verdict.kinds, edges
-        )
-        if self._flat:
-            rows = np.flatnonzero((verdict.kinds == naming.SHAPE) & (self._departure(X) > 0))
-            gaps = np.abs(X[rows] - self._curves[self._rows[0]]) * ~self._flat.varying
-            points[rows] = gaps.argmax(axis=1)
-            typical[rows] = self._curves[self._rows[0], points[rows]]
-        return points, typical
+    def expected(self, X: FloatArray) -> FloatArray:
+        """The mean of each curve's neighbours; for a copy, itself."""
+        neighbours = self._anchors.rows[self._anchors.neighbours(self._encoder(X).outline)[1]].T
+        typical = np.asarray(sum(self._curves[rows] for rows in neighbours) / len(neighbours))
+        return np.where(self._copies.contains(X)[:, None], X, typical) if self._copies else typical
+
+    def diagnose(self, X: FloatArray, observed: FloatArray) -> tuple[FloatArray, Diagnosis]:
+        """The expected curves, and how the `observed` ones depart from them."""
+        encoder, expected = self._encoder, self.expected(X)
+        some = self._curves[self._anchors.rows[: enough_of(X)]]
+        scale = np.sqrt(np.square(some - self.expected(some)).mean(axis=0))
+        scale = _bounded(scale + c.RESOLUTION * (scale.mean() or self.unit), X - expected)
+        scores = self.score(X, observed)
+        z = self._scales.z(scores.views)[0]
+        if self._flat:  # if the flat points set the score, the fault lies there
+            alone = scores.z > np.maximum(self._scales.score(scores.views), 0)
+            observed = np.where(alone[:, None] & self._flat.varying, np.nan, observed)
+        rate = np.where(np.isin(observed[:, 1:], encoder.limits), 1, encoder.repeats.rate)
+        if X.shape[1] <= 2:  # no second differences
+            return expected, diagnose(observed, expected, scale, repeat_rate=rate)
+        neighbours = self._anchors.neighbours(encoder(X).outline)[1]
+        steps = self._anchors.roughness.scan(observed, neighbours, encoder.limits, keep=True)[1]
+        roughness = np.exp(-c.SMOOTH_DRIFT - steps[:, 1].mean(axis=1, dtype=np.float64))
+        found = diagnose(observed, expected, scale, roughness=roughness, repeat_rate=rate)
+        views = dict(zip(c.VIEWS, z, strict=True))
+        return expected, with_local_faults(found, observed - expected, steps, views)
 
 
 def _flat_points(X: FloatArray, rows: IntArray) -> FlatPoints | None:
     """Those of the curves at `rows`, if there are any."""
-    for some in rows[:4], rows:  # a few curves nearly always settle it
+    for some in rows[: c.LEAST_DISTINCT], rows:  # a few curves nearly always settle it
         if not (flat := FlatPoints.of(*envelope(X, some))).exist:
             return None
     return flat
@@ -156,30 +179,39 @@ def _surely_flat(X: FloatArray, rows: IntArray) -> FlatPoints | None:
     return None if nearly.any() else flat
 
 
-def _equal_rows(X: FloatArray) -> list[list[int]]:
-    """The rows of each distinct curve, in the order of their first."""
-    for stride in 1 + X.shape[1] // 16, 1:  # a few points nearly always tell all curves apart
+def _equal_rows(X: FloatArray, rows: IntArray) -> list[list[int]]:
+    """Those of `rows` that hold each distinct curve, in the order of their first."""
+    for stride in (
+        1 + X.shape[1] // c.COARSE_CELLS,
+        1,
+    ):  # a few points nearly always tell all curves apart
         rows_of: dict[int, list[int]] = {}
-        for row, curve in enumerate(X[:, ::stride] + 0.0):
+        for row, curve in zip(rows.tolist(), X[rows, ::stride] + 0.0, strict=True):
             rows_of.setdefault(hash(curve.tobytes()), []).append(row)
-        if stride == 1 or len(rows_of) == len(X):
+        if stride == 1 or len(rows_of) == len(rows):
             break
     return list(rows_of.values())
 
 
-def learn_channel(X: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
-    """The model of one channel's curves, which are in random order."""
+def learn_channel(X: FloatArray, observed: FloatArray, grid: Grid, clean: bool) -> Channel | Copies:
+    """The model of one channel's curves `X`, which are in random order."""
     if (flat := _flat_points(X, np.arange(len(X)))) and not flat.varying.any():
         return Copies(X[:1])
+    lowest, highest = X.min(axis=1), X.max(axis=1)
+    rows = np.flatnonzero(clean | of_usual_magnitude(X, highest - lowest))
     # Copies are each other's neighbours at distance 0, which would leave the others no scale.
-    groups = _equal_rows(X)
-    common = [rows for rows in groups if len(rows) >= max(PATTERN_SHARE * len(X), 3)]
-    copies = Copies(X[[rows[0] for rows in common]]) if common else None
-    others = 1 - sum(map(len, common)) / len(X)
-    if copies and others < PATTERN_SHARE:
-        return copies
-    distinct = X if len(groups) == len(X) else X[[rows[0] for rows in groups]]
-    if len(distinct) < LEAST_DISTINCT:
-        return Copies(distinct)
-    # Without the copies, outliers are a larger share of the curves; a median bears up to half.
-    return Channel(distinct, grid, clean, copies, crowding=min(1 / others, 2.3))
+    groups = _equal_rows(X, rows)
+    common = [
+        group for group in groups if len(group) >= max(c.PATTERN_SHARE * len(rows), c.LEAST_GROUP)
+    ]
+    copies = Copies(X[[group[0] for group in common]]) if common else None
+    others = 1 - sum(map(len, common)) / len(rows)
+    distinct = [group[0] for group in groups]
+    if len(distinct) < c.LEAST_DISTINCT:
+        return copies if copies and others <= c.RARE_SHARE else Copies(X[distinct])
+    limits = sensor_limits(lowest[rows], highest[rows])
+    if len(distinct) < len(X):
+        X, observed = X[distinct], observed[distinct]
+    encoder = Encoder(X[: c.MAX_ANCHORS], observed[: c.MAX_ANCHORS], grid, limits)
+    # Without the copies, outliers are a larger share of the curves; a median bears less than half.
+    return Channel(X, observed, encoder, clean, copies, 1 / max(others, 2 * c.PATTERN_SHARE))

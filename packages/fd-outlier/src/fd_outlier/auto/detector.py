@@ -1,49 +1,59 @@
 """The estimator."""
 
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
-from fd_core.arrays import FloatArray, IntArray, Seed
+from fd_core.arrays import BoolArray, FloatArray, IntArray, Seed
 from fd_core.base.contamination import cut_rule
 from fd_core.base.detector import BaseDetector
 from fd_core.base.reference import Assessment, BlockReference
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.grid import Grid, generic_direction
 from fd_core.data.parameters import check_number, generator
-from fd_core.preprocessing.products import project
-from fd_core.stats.conformal import conformal_p_values, least_curves, ranks_within
-from fd_outlier.auto.ranges import gathered
+from fd_core.stats.conformal import conformal_p_values, held_out_scores, least_curves, ranks_within
+from fd_outlier.auto import constants as c
+from fd_outlier.auto.calibration import fence, tail_share
+from fd_outlier.auto.channel import in_ranges
+from fd_outlier.auto.neighbours import Cells
+from fd_outlier.auto.patterns import separate_patterns
 from fd_outlier.auto.reference import AutoReference
-from fd_outlier.auto.tail import fence, tail_share
-
-MAX_SAMPLE = 1024
-FOLDS = 5
 
 
 class AutoDetector(BaseDetector):
     """Finds curves that are odd in any way, at a set false-alarm rate, and names the fault.
 
-    Each curve is compared with its nearest ordinary curves, so several normal patterns can live
-    side by side. `explain` calls a curve's fault level, amplitude, timing, shape, spike, jump,
-    rough, smooth or stuck; or joint, if its channels do not belong together.
+    Each curve is compared with its nearest inliers, so several normal patterns can live side by
+    side. `explain` calls a fault level, amplitude, timing, shape, spike, dropout, stuck, rough or
+    smooth; or joint, if a curve's channels do not belong together. NaN marks a missing value, and
+    is no evidence for or against a curve.
 
     Parameters
     ----------
     alpha : float in (0, 0.5]
-        The ceiling on the share of ordinary curves that are flagged.
+        The ceiling on the share of normal curves that are flagged.
     novelty : bool
         If False, up to 15% of the training curves may be outliers. If True they are taken as clean,
-        and the cut comes from their held-out scores, so `alpha` holds for any distribution. That
-        takes at least ``1 / alpha - 1`` curves.
+        but for rare gross outliers, and the cut comes from their held-out scores (conformal
+        calibration). That takes at least ``1 / alpha - 1`` curves.
     contamination : "auto", float, thresholder or its name
         The cut: the one that `alpha` sets, that share of the training curves, or that rule.
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
     random_state : int, Generator or None
         Picks the anchors among more than 256 curves, and the folds for `novelty`.
+
+    Attributes
+    ----------
+    screened_ : ndarray of int
+        With `novelty`, the training rows that were left out as gross outliers. Otherwise empty.
+    offset_ : float
+        The score below which a curve is flagged.
+    training_ : Assessment
+        The scores and views of the training curves.
 
     Examples
     --------
@@ -59,6 +69,11 @@ class AutoDetector(BaseDetector):
     """
 
     min_curves = 8
+    takes_nan = True
+    expected_failed_checks: ClassVar = dict.fromkeys(
+        ["check_outliers_train", "check_outliers_fit_predict"],
+        "They demand outliers among clean Gaussian blobs, where the default cut flags none.",
+    )
     reference_: AutoReference
 
     def __init__(
@@ -79,59 +94,157 @@ class AutoDetector(BaseDetector):
         alpha = check_number("alpha", self.alpha, 0, 0.5, ends="(]")
         if not isinstance(self.novelty, bool | np.bool_):
             raise ValueError(f"novelty must be True or False; got {self.novelty!r}.")
-        block = curves.whole()
-        # The curves whose held-out score may lie beyond the cut.
-        allowed = ranks_within(alpha, len(block)) - 1
-        if self.novelty and allowed < 0 and cut_rule(self.contamination) is None:
+        block, n = curves.whole(), curves.n_curves
+        if self.novelty and not ranks_within(alpha, n) and cut_rule(self.contamination) is None:
             raise ValueError(
                 f"With novelty=True, alpha={alpha:g} takes at least "
-                f"{least_curves(alpha)} reference curves; got {len(block)}, "
-                f"which allow alpha={math.ceil(1e4 / (len(block) + 1)) / 1e4:g} or more."
+                f"{least_curves(alpha)} reference curves; got {n}, "
+                f"which allow alpha={math.ceil(1e4 / (n + 1)) / 1e4:g} or more."
             )
-        size = min(len(block), MAX_SAMPLE)
-        drawn = generator(self.random_state).choice(len(block), size, replace=False)
+        drawn = generator(self.random_state).choice(n, min(n, c.MAX_SAMPLE), replace=False)
         rows = _order_by_value(block, curves.grid)[drawn]
-        sample = gathered(block, rows)
-        reference = AutoReference(sample, curves.grid, bool(self.novelty))
+        reference = AutoReference(block[rows], curves.grid, clean=False)
+        self.screened_: IntArray = np.empty(0, np.intp)
         self._held_out: FloatArray | None = None
         if self.novelty:
-            held_out = np.sort(_held_out_evidence(reference, block, rows, curves.grid))
-            reference.cut = max(float(held_out[-1 - max(allowed, 0)]), 1e-6)
-            self._held_out = held_out / reference.cut
+            reference = self._calibrated(reference, block, rows, alpha, curves.grid)
         else:
             reference.cut = fence(alpha, reference.n_curves, reference.n_channels)
-        if size < len(block):
+        if len(reference.sample) < n:
             return reference, reference.assess(block)
-        return reference, reference.assess_sample(sample).take(rows.argsort())
+        return reference, reference.assess_sample().take(rows.argsort())
+
+    def _calibrated(
+        self, first: AutoReference, block: FloatArray, rows: IntArray, alpha: float, grid: Grid
+    ) -> AutoReference:
+        """The reference of `rows` less the gross outliers that `first` finds among them."""
+        limit = c.GROSS_FENCES * fence(c.SUSPECT_ALPHA, first.n_curves, first.n_channels)
+        gross = _rare(_outlines(first, first.sample, grid), first.assess_sample().largest > limit)
+        sample = first.sample[~gross]
+        reference = AutoReference(sample, grid, clean=True)
+
+        def held_out(held: BoolArray) -> FloatArray:
+            return AutoReference(sample[~held], grid, clean=True).assess(sample[held]).largest
+
+        z = reference.assess(block).largest if len(rows) < len(block) else np.empty(len(block))
+        z[rows[~gross]] = -np.inf
+        z[rows[gross]] = np.inf
+        self.screened_ = np.flatnonzero(z > limit)
+        # A screened curve keeps its place in the count, so that the reference stays long enough.
+        z[self.screened_] = -np.inf
+        z[rows[~gross]] = held_out_scores(len(sample), held_out)
+        z.sort()
+        reference.cut = max(float(z[-max(ranks_within(alpha, len(z)), 1)]), 1e-6)
+        self._held_out = z / reference.cut
+        return reference
 
     def p_values(self, X: ArrayLike) -> FloatArray:
-        """For each curve, the share of ordinary curves that look at least as odd.
+        """Estimate the share of normal curves that look at least as odd as each curve.
 
-        With ``contamination="auto"``, a curve is flagged if this is at most `alpha`. With `novelty`
-        it is a conformal p-value, at least 1 / (n + 1); otherwise a bound from a model of the tail.
+        With ``contamination="auto"``, a curve is flagged if this is at most `alpha`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Training curves or new ones.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            With `novelty` conformal p-values, at least 1 / (n + 1). Otherwise upper bounds from a
+            model of the tail.
         """
-        u = -np.asarray(self.score_samples(X))
+        return self.p_values_of_scores(self.score_samples(X))
+
+    def p_values_of_scores(self, scores: ArrayLike) -> FloatArray:
+        """Give the `p_values` of curves that have been scored already.
+
+        Parameters
+        ----------
+        scores : array-like of shape (n_obs,)
+            From `score_samples`, or ``training_.score``.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            The p-values.
+        """
+        u, reference = -np.asarray(scores), self.reference_
         if self._held_out is None:
-            reference = self.reference_
             return tail_share(u * reference.cut, reference.n_curves, reference.n_channels)
         return conformal_p_values(self._held_out, u)
+
+    def expected(self, X: ArrayLike) -> FloatArray:
+        """Give the typical curve that each curve is compared with: the mean of its neighbours.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Training curves or new ones.
+
+        Returns
+        -------
+        ndarray of the shape of `X`
+            Without NaN.
+        """
+        curves = self._new_curves(X)
+        return curves.as_given(np.concatenate(curves.map(self.reference_.expected)))
+
+    def patterns(self, X: ArrayLike) -> IntArray:
+        """Tell which of the training curves' separate patterns each curve follows.
+
+        Patterns are groups of normal curves that lie far apart, such as weekdays and weekends.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Training curves or new ones.
+
+        Returns
+        -------
+        ndarray of shape (n_obs,)
+            0 for the largest pattern, 1 for the next, and so on; −1 for a flagged curve.
+        """
+        curves, reference, grid = self._new_curves(X), self.reference_, self.grid_
+        inliers = reference.sample[reference.assess_sample().score >= self.offset_]
+        known = _outlines(reference, inliers, grid)
+        labels = separate_patterns(known)
+
+        def of_block(block: FloatArray) -> IntArray:
+            parts = in_ranges(
+                lambda rows: cdist(_outlines(reference, block[rows], grid), known).argmin(axis=1),
+                block,
+            )
+            return labels.take(np.concatenate(parts))
+
+        found = np.concatenate(curves.map(of_block)) if labels.any() else 0
+        return np.where(np.asarray(self.predict(X)) == 1, found, -1)
 
 
 def _order_by_value(block: FloatArray, grid: Grid) -> IntArray:
     """An order of the curves that neither their rows nor their unit has a say in."""
     ruler = generic_direction(block.shape[2]) * grid.weights
-    channels = (channel_of(block, k) for k in range(block.shape[1]))
-    keys = [project(np.zeros(len(ruler)), ruler[None], X)[:, 0] for X in channels]
+    keys = np.einsum("ijk,k->ji", block, ruler)
+    gappy = np.isnan(keys).any(axis=0)
+    if (empty := np.isnan(block[gappy]).all(axis=2)).any():
+        row = np.flatnonzero(gappy)[empty.any(axis=1)][0]
+        raise ValueError(f"Row {row} of X has a channel that is all NaN. Leave such curves out.")
+    keys[:, gappy] = np.nansum(block[gappy] * ruler, axis=2).T
     return np.lexsort(keys)
 
 
-def _held_out_evidence(
-    reference: AutoReference, block: FloatArray, rows: IntArray, grid: Grid
-) -> FloatArray:
-    """Each curve's evidence under a reference that never saw it; `reference` saw `rows`."""
-    evidence = reference.evidence(block) if len(rows) < len(block) else np.empty(len(block))
-    folds = np.arange(len(rows)) % FOLDS
-    for fold in range(FOLDS):
-        others, held = block[rows[folds != fold]], rows[folds == fold]
-        evidence[held] = AutoReference(others, grid, clean=True).evidence(block[held])
-    return evidence
+def _outlines(reference: AutoReference, block: FloatArray, grid: Grid) -> FloatArray:
+    """Coordinates for distances between whole curves, with each channel in its own unit."""
+    cells, filled = Cells.of(grid.weights, c.OUTLINE_CELLS), reference.filled(block)
+    parts = [cells.means(channel_of(filled, k)) / unit for k, unit in enumerate(reference.units)]
+    return np.hstack([part * np.sqrt(cells.weights) for part in parts])
+
+
+def _rare(outlines: FloatArray, gross: BoolArray) -> BoolArray:
+    """Those `gross` curves that few are like. Many like curves are a pattern of the reference."""
+    distances = cdist(outlines[gross], outlines)
+    to_inliers = distances[:, ~gross].min(axis=1, keepdims=True, initial=np.inf)
+    alike = np.count_nonzero(distances < to_inliers / c.SEPARATION, axis=1)
+    rare = gross.copy()
+    rare[gross] = alike <= max(1, c.RARE_SHARE * len(gross))
+    return rare

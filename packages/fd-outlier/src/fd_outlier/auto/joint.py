@@ -1,53 +1,55 @@
-"""The view across channels: each may be ordinary while they do not belong together."""
+"""The view across channels: each may be normal while they do not belong together."""
 
 import numpy as np
 
-from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.arrays import FloatArray, IntArray
+from fd_core.base.explanation import Departures
 from fd_core.data.grid import Grid
+from fd_outlier.auto import constants as c
 from fd_outlier.auto.calibration import Scales
-from fd_outlier.auto.features import LARGEST, SHAPE_CELLS
+from fd_outlier.auto.features import LARGEST, STEPS
 from fd_outlier.auto.mahalanobis import Mahalanobis
 from fd_outlier.auto.neighbours import Cells, Columns
 from fd_outlier.auto.screening import all_but_suspects, robust_z
-from fd_outlier.auto.views import MAX_ANCHORS
-
-COMPONENTS = 16
-RIDGE = 0.01
 
 
 class Joint:
     """The Mahalanobis distance of all channels' leading principal components together.
 
-    `sound` marks the curves of `block` that no single channel objects to.
+    No single channel objects to the curves of `block`.
     """
 
-    def __init__(self, block: FloatArray, grid: Grid, sound: BoolArray, clean: bool) -> None:
-        block = block[sound]
-        self._cells = Cells.of(grid.weights, SHAPE_CELLS)
-        # Each component of each channel needs a few curves to learn its correlations from.
-        affordable = max(1, len(block) // (3 * block.shape[1]))
-        count = min(COMPONENTS, len(self._cells.weights), affordable)
+    def __init__(self, block: FloatArray, grid: Grid, clean: bool) -> None:
+        self._cells = Cells.of(grid.weights, c.COARSE_CELLS)
+        count = min(len(block), c.MAX_ANCHORS) // (c.CURVES_PER_COMPONENT * block.shape[1]) or 1
         self._means, self._axes = [], []
         for coarse in self._coarse(block):
             mean = coarse.mean(axis=0)
             _, sizes, axes = np.linalg.svd(coarse - mean, full_matrices=False)
             sizes = sizes[:count] / np.sqrt(len(block))
-            floor = 1e-3 * sizes[0] + 1e-13 * np.abs(mean).max() or 1.0
+            floor = sizes[0] / STEPS + 1e-13 * np.abs(mean).max() or 1.0
             self._means.append(mean)
             self._axes.append(Columns(axes[:count].T / (sizes + floor)))
-        scores = self._scores(block)
-        ordinary = np.ones(len(block), bool)
-        for _ in range(0 if clean else 3):
-            distances = Mahalanobis(scores[ordinary], RIDGE)(scores)
-            ordinary = all_but_suspects(robust_z(np.log(distances + 0.1)), 1.0)
+        scores, inliers = self._scores(block), np.ones(len(block), bool)
+        for _ in range(0 if clean else 2):  # concentration steps, as in the MCD estimator
+            self._fit(scores[inliers])
+            inliers = all_but_suspects(robust_z(np.log1p(self._distance(scores))), c.SUSPECT_Z)
         for _ in range(1 if clean else 2):
-            self._distance = Mahalanobis(scores[ordinary], RIDGE)
-            views = {"joint": self._distance(scores)}
-            if clean:
-                self._scales = Scales.of(views, {}, ordinary)
-            else:
-                self._scales, ordinary = Scales.despite_outliers(views, {}, ordinary)
-        self._examples = block[np.flatnonzero(ordinary)[:MAX_ANCHORS]]
+            self._fit(scores[inliers])
+            self._scales = Scales(
+                self._distance(scores)[None], c.JOINT_VIEW, np.zeros(1), inliers, clean
+            )
+            inliers = self._scales.inliers
+        self._examples = block[np.flatnonzero(inliers)[: c.MAX_ANCHORS]]
+
+    def _fit(self, scores: FloatArray) -> None:
+        self._covariance = Mahalanobis(scores[: c.MAX_ANCHORS])
+        self._rows = Columns(self._covariance.rows[:, -c.COARSE_CELLS :].T)
+
+    def _distance(self, scores: FloatArray) -> FloatArray:
+        white = self._covariance.whiten(scores)
+        nearest = self._rows.squared_distances(white[:, -c.COARSE_CELLS :]).argmin(axis=1)
+        return self._covariance(white, without=nearest)
 
     def _coarse(self, block: FloatArray) -> FloatArray:
         coarse = self._cells.means(block.reshape(-1, block.shape[2]))
@@ -58,30 +60,30 @@ class Joint:
         scores = np.hstack([axes.products(coarse - mean) for coarse, mean, axes in parts])
         return scores.clip(-LARGEST, LARGEST)
 
-    def judge(self, block: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The evidence against each curve, and its distance."""
+    def score(self, block: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Each curve's z-score, and its distance."""
         distance = self._distance(self._scores(block))
-        return self._scales.evidence({"joint": distance})["joint"], distance
+        return self._scales.score(distance[None]), distance
 
-    def locate(self, block: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
-        """The channel and point that the other channels predict worst, and that prediction."""
+    def locate(self, block: FloatArray, observed: FloatArray) -> Departures:
+        """How the channel at fault departs from what the other channels predict."""
         known, scores = self._scores(self._examples), self._scores(block)
-        n_channels, rows = block.shape[1], np.arange(len(block))
-        owner = np.arange(n_channels).repeat(known.shape[1] // n_channels)
-        centre = known.mean(axis=0)
-        misfits, points, expected = [], [], []
+        known, scores = known - known.mean(axis=0), scores - known.mean(axis=0)
+        owner = np.arange(block.shape[1]).repeat(known.shape[1] // block.shape[1])
+        misfits, expected, scales = [], [], []
         for channel, examples in enumerate(self._examples.transpose(1, 0, 2)):
-            others, mean = (known - centre)[:, owner != channel], examples.mean(axis=0)
-            gram = others.T @ others + RIDGE * len(others) * np.eye(others.shape[1])
+            others, mean = known[:, owner != channel], examples.mean(axis=0)
+            gram = others.T @ others + np.eye(others.shape[1])
             slopes = np.linalg.solve(gram, others.T @ (examples - mean))
             spread = (examples - mean - others @ slopes).std(axis=0)
-            predicted = mean + (scores - centre)[:, owner != channel] @ slopes
-            gaps = np.abs(block[:, channel] - predicted) / (spread + (0.1 * spread.mean() or 1.0))
-            # The channel at fault is the one without which the others agree best.
+            scales.append(spread + (c.RESOLUTION * spread.mean() or 1.0))
+            expected.append(mean + scores[:, owner != channel] @ slopes)
             misfits.append(
-                -Mahalanobis(known[:, owner != channel], RIDGE)(scores[:, owner != channel])
+                np.square(Mahalanobis(others).whiten(scores[:, owner != channel])).sum(1)
             )
-            points.append(gaps.argmax(axis=1))
-            expected.append(predicted[rows, points[-1]])
-        worst = np.argmax(misfits, axis=0)
-        return worst, np.array(points)[worst, rows], np.array(expected)[worst, rows]
+        # The channel at fault is the one without which the others agree best.
+        worst: IntArray = np.argmin(misfits, axis=0)
+        rows = np.arange(len(block))
+        typical, scale = np.array(expected)[worst, rows], np.array(scales)[worst]
+        found = Departures.from_residuals(worst, observed[rows, worst], typical, scale)
+        return found._replace(kind=np.full(len(block), "joint", dtype=object))

@@ -1,32 +1,39 @@
-"""A ridge Mahalanobis distance that leaves a training row out of its own fit."""
+"""A ridge Mahalanobis distance, with one reference row left out."""
 
 import numpy as np
 
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
 from fd_outlier.auto.neighbours import Columns
 
 
 class Mahalanobis:
     """The distance from the rows of `table`, whose values are of order 1.
 
-    `ridge` is added to every variance, as a share of the mean variance.
+    Every variance gains 1 / n of the mean variance, as if one more row had varied in all
+    directions, and more where a share `ties` of the data are tied.
     """
 
-    def __init__(self, table: FloatArray, ridge: float) -> None:
+    def __init__(self, table: FloatArray, ties: float = 0) -> None:
         self._mean = table.mean(axis=0)
         centred = table - self._mean
         variances, axes = np.linalg.eigh(centred.T @ centred / len(table))
-        self._whiten = Columns(axes / np.sqrt(variances + ridge * variances.mean() + 1e-8))
-        self._known = np.sort(self._squares(table))
+        ridge = 1 / len(table) + ties
+        self._axes = Columns(axes / np.sqrt(variances + ridge * variances.mean() + 1e-8))
+        self.rows = self.whiten(table)
+        self.usual = float(np.sqrt(np.square(self.rows).sum() / len(table)))
 
-    def _squares(self, table: FloatArray) -> FloatArray:
-        squares: FloatArray = np.square(self._whiten.products(table - self._mean)).sum(axis=1)
-        return squares
+    def whiten(self, table: FloatArray) -> FloatArray:
+        return self._axes.products(table - self._mean)
 
-    def __call__(self, table: FloatArray) -> FloatArray:
-        squares, n = self._squares(table), len(self._known)
-        # A training row is known by its distance, which is computed to the same bits every time.
-        own = self._known.take(self._known.searchsorted(squares), mode="clip") == squares
-        # Sherman and Morrison's formula takes the row out of the mean and the covariance.
-        squares[own] *= n / np.maximum(n - 1 - squares[own], 1e-6)
-        return np.sqrt(squares)
+    def __call__(self, white: FloatArray, without: IntArray) -> FloatArray:
+        """The distance of each whitened row, as if row `without` were not in the reference.
+
+        Callers leave out the nearest row, so that a training curve does not vouch for itself.
+        """
+        n, row = len(self.rows), self.rows[without]
+        gap = white + row / (n - 1)  # from the mean of the others
+        # Sherman and Morrison's formula takes the row out of the covariance.
+        rest = np.maximum(n - 1 - np.square(row).sum(axis=1), 1e-6)
+        squares = np.square(gap).sum(axis=1) + np.square((gap * row).sum(axis=1)) / rest
+        distances: FloatArray = np.sqrt(squares * (n - 1) / n)
+        return distances

@@ -5,7 +5,7 @@ rows into ranges that fit the cache.
 """
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from fd_core.kernels import neighbours_kernel as kernel
 
 Codes: TypeAlias = NDArray[np.int16]
 
-_STRIP = 32  # as in the kernel
+LANES, _STRIP = 8, 32  # vector widths, as in the kernels
 
 
 def _padded(table: NDArray[Any], rows: int, columns: int) -> NDArray[Any]:
@@ -106,7 +106,9 @@ class CodeBook:
         return out[:, : self._count]
 
 
-def nearest(squares: FloatArray, count: int, skip: IntArray) -> tuple[IntArray, FloatArray]:
+def nearest(
+    squares: FloatArray, count: int, skip: IntArray | None = None
+) -> tuple[IntArray, FloatArray]:
     """The `count` least columns of each row but column `skip`, and the roots of their values.
 
     Examples
@@ -116,7 +118,7 @@ def nearest(squares: FloatArray, count: int, skip: IntArray) -> tuple[IntArray, 
     """
     shape = len(squares), count + 1
     index, distance = np.empty(shape, np.intp), np.empty(shape)
-    kernel.nearest(squares, skip, index, distance)
+    kernel.nearest(squares, np.full(len(squares), -1) if skip is None else skip, index, distance)
     return index[:, :count].copy(), distance[:, :count]
 
 
@@ -141,30 +143,3 @@ def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
     out = np.empty((len(rows), *table.shape[1:]), np.float32)
     kernel.mean_of_rows(table.reshape(len(table), -1), rows, out.reshape(len(rows), -1))
     return out
-
-
-class Contrasts(NamedTuple):
-    """How each curve differs from its typical curve.
-
-    Attributes
-    ----------
-    level : ndarray
-        The difference of their means.
-    amplitude, typical_amplitude, misfit : ndarray
-        The standard deviation along the grid of the curve, the typical curve and their difference.
-    timing : ndarray
-        The part of `misfit` that a shift in time explains; positive if the curve is early.
-    """
-
-    level: FloatArray
-    amplitude: FloatArray
-    typical_amplitude: FloatArray
-    misfit: FloatArray
-    timing: FloatArray
-
-
-def contrasts(X: FloatArray, typical: Singles, weights: FloatArray, lag: int) -> Contrasts:
-    """Compare each row of `X` with that of `typical`. Slopes reach `lag` points to each side."""
-    out = np.empty((len(Contrasts._fields), len(X)))
-    kernel.contrasts(X, typical, weights, lag, out)
-    return Contrasts(*out)

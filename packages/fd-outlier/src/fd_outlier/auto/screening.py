@@ -1,4 +1,4 @@
-"""A first guess at the ordinary curves, which a group of like outliers cannot fool."""
+"""A first guess at the inliers, which a group of like outliers cannot fool."""
 
 from functools import partial
 
@@ -7,58 +7,82 @@ import numpy as np
 from fd_core.arrays import BoolArray, FloatArray
 from fd_core.parallel import map_ranges
 from fd_core.stats.spread import SIGMA_PER_MAD
-from fd_outlier.auto.features import Features
+from fd_outlier.auto import constants as c
+from fd_outlier.auto.features import STEPS, Features
 from fd_outlier.auto.neighbours import Cells, CodeBook, Columns, mean_between
 
-# A group is a normal pattern from this share on: between 15% of outliers and a quarter of weekends.
-PATTERN_SHARE = 0.195
-MOST_SUSPECTS = 0.17
-SUSPECT = 1.3
 
+def of_usual_magnitude(X: FloatArray, ranges: FloatArray) -> BoolArray:
+    """False for a small, distant group of curves that are flat, or off by an order of magnitude.
 
-def all_but_suspects(oddness: FloatArray, limit: float, crowding: float = 1) -> BoolArray:
-    """False for the oddest curves, up to a share of `MOST_SUSPECTS`, that exceed `limit`.
-
-    `crowding` scales that share, and a pattern's, where normal curves have been set aside.
+    Examples
+    --------
+    >>> ranges = np.array([0.0, 0, 3, 4, 5, 6, 7, 8000])
+    >>> of_usual_magnitude(ranges[:, None] * [0, 1], ranges)
+    array([False, False,  True,  True,  True,  True,  True, False])
     """
-    last = len(oddness) - 1 - int(MOST_SUSPECTS * crowding * len(oddness))
-    kept: BoolArray = oddness <= max(limit, np.partition(oddness, last)[last])
+    ordered, most = np.sort(ranges), int(c.GROSS_SHARE * len(X))
+    middle, first, stop = ordered[len(X) // 2], 0, len(X)
+    # Where most curves are flat, as on dry days, there is no magnitude to be off from.
+    for gap in 1 + np.flatnonzero((ordered[1:] > c.SEPARATION * ordered[:-1]) & (middle > 0)):
+        if gap <= most and c.GROSS_RATIO * ordered[(first + gap) // 2] < middle:
+            first = gap
+        if gap >= len(X) - most and ordered[(gap + len(X)) // 2] > c.GROSS_RATIO * middle:
+            stop = min(stop, gap)
+    usual: BoolArray = (ranges >= ordered[first]) & (ranges <= ordered[stop - 1])
+    if not usual.all():  # with rare counts, a flat curve is the most central of all
+        distances = np.abs(X - np.median(X, axis=0)).mean(axis=1)
+        usual |= distances <= np.median(distances)
+    return usual
+
+
+def all_but_suspects(scores: FloatArray, limit: float, crowding: float = 1) -> BoolArray:
+    """False for the highest scores, up to a share of `MOST_SUSPECTS`, that exceed `limit`.
+
+    `crowding` scales that share, where normal curves have been set aside.
+    """
+    last = len(scores) - 1 - int(c.MOST_SUSPECTS * crowding * len(scores))
+    kept: BoolArray = scores <= max(limit, np.partition(scores, last)[last])
     return kept
 
 
 def robust_z(values: FloatArray) -> FloatArray:
     middle = len(values) // 2
     gaps = values - np.partition(values, middle)[middle]
-    z: FloatArray = gaps / (SIGMA_PER_MAD * np.partition(np.abs(gaps), middle)[middle] + 1e-3)
+    z: FloatArray = gaps / (SIGMA_PER_MAD * np.partition(np.abs(gaps), middle)[middle] + 1 / STEPS)
     return z
 
 
 def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
-    """How far a curve must reach to gather a pattern, against the curves that it then reaches.
+    """A local outlier factor: the radius that holds a pattern, against that of curves on its rim.
 
-    A member of a smaller group must reach into the bulk, where curves reach much less far. A member
-    of a pattern stays inside it, however loose the pattern is.
+    A member of a smaller group must reach into the bulk, where radii are much shorter. A member of
+    a pattern stays inside it, however loose the pattern is.
     """
-    far = max(2, int(PATTERN_SHARE * crowding * len(squares)))
-    ordered = np.sort(np.partition(squares, far)[:, : far + 1])
-    reach = np.sqrt(ordered[:, far]) + 1e-3
-    on_rim = mean_between(squares, ordered[:, far * 4 // 5], ordered[:, far], reach)
-    z = robust_z(np.log(reach / on_rim))
-    # On the near side of a group the reach is short, but the company gives a curve away.
-    return np.maximum(z, 1.15 * mean_between(squares, ordered[:, 0], ordered[:, 1 + far // 5], z))
+    far = max(2, int(c.PATTERN_SHARE * crowding * len(squares)))
+    ordered, band = (
+        np.sort(np.partition(squares, far)[:, : far + 1]),
+        1 + int(c.PATTERN_SHARE * far),
+    )
+    radius = np.sqrt(ordered[:, far]) + 1 / STEPS
+    z = robust_z(
+        np.log(radius / mean_between(squares, ordered[:, far - band], ordered[:, far], radius))
+    )
+    # On the near side of a group the radius is short, so use the mean of the nearest curves too.
+    return np.maximum(z, mean_between(squares, ordered[:, 0], ordered[:, band], z))
 
 
 def screen(features: Features, crowding: float) -> BoolArray:
     """Whether each curve is in a pattern, by its outline, values, broad slopes and texture."""
     spaces = [features.outline, features.coarse]
     if (cells := features.outline.shape[1]) > 1:
-        spaces.append(np.diff(Cells.of(np.ones(cells), 12).means(features.outline)))
+        spaces.append(np.diff(Cells.of(np.ones(cells), c.COARSE_CELLS).means(features.outline)))
     measures = [partial(CodeBook(features.codes).squared_distances, features.codes)]
     measures += [partial(Columns(space.T).squared_distances, space) for space in spaces]
     remoteness = map_ranges(
         lambda one: _remoteness(measures[one.start](), crowding),
         len(measures),
-        8 * len(features.codes) ** 2,
+        c.OUTLINE_CELLS * len(features.codes) ** 2,
         step=1,
     )
-    return all_but_suspects(np.max(remoteness, axis=0), SUSPECT, crowding)
+    return all_but_suspects(np.max(remoteness, axis=0), c.SUSPECT_Z, crowding)

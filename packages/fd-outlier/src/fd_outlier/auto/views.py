@@ -1,122 +1,115 @@
-"""The views: each a statistic of one curve against its nearest ordinary curves."""
+"""The views: each a statistic of one curve against its nearest inliers."""
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_outlier.auto.bends import BendScan, UsualBends
-from fd_outlier.auto.features import (
-    AMPLITUDE_FLOOR,
-    OUTLINE_CELLS,
-    STEPS,
-    Describer,
-    Features,
-    enough_of,
-)
-from fd_outlier.auto.floors import breadth, floors
+from fd_outlier.auto import constants as c
+from fd_outlier.auto.differences import Roughness
+from fd_outlier.auto.features import STEPS, Encoder, Features, enough_of
 from fd_outlier.auto.mahalanobis import Mahalanobis
-from fd_outlier.auto.neighbours import (
-    CodeBook,
-    Columns,
-    Contrasts,
-    contrasts,
-    mean_of_rows,
-    nearest,
-)
+from fd_outlier.auto.neighbours import CodeBook, Columns, mean_of_rows, nearest
 from fd_outlier.auto.texture import Texture
 
-STATISTICS = (
-    *("distance", "texture", "covariance"),
-    *("level", "amplitude", "peak"),
-    *("spike", "rough", "smooth", "stuck"),
-)
-MAX_ANCHORS = 256
-NEIGHBOURS = 10  # their mean is a curve's typical curve
-RIDGE = 0.005
-# One bend counts for at most this many usual ones, so that a spike alone is not a rough stretch.
-BEND_CAP = 5.0
-# A bend is rough from 1.6 times the usual size, and smooth from 1 below the usual logarithm.
-DRIFTS = (1.6, 1.0)
-DISTANCE_FLOOR = 0.05
+
+def _deviation(table: NDArray[np.floating[Any]]) -> FloatArray:
+    """About the deviation of each column within one pattern, from the gaps between quantiles."""
+    ordered, step = np.sort(table, axis=0), max(1, int(c.NEIGHBOUR_SHARE * len(table)))
+    gaps = np.sort(ordered[step:] - ordered[:-step], axis=0)
+    # A normal density is about a third at its median height.
+    deviation: FloatArray = gaps[len(gaps) // 2] * len(table) / (3 * step)
+    return deviation
 
 
-class Measures(NamedTuple):
-    """The views of some curves by name, and the details from which a fault is named and placed."""
+def _dominant_deviation(table: FloatArray) -> float:
+    """The deviation along the rows' main direction, less that along the second.
 
-    views: dict[str, FloatArray]
-    contrasts: Contrasts
-    scan: BendScan
-    neighbours: IntArray
-    peak_at: IntArray
-    repeats: FloatArray
+    Where curves vary in one way only, such as by their gain, neighbours are very close, and a curve
+    in the normal tail of that variation is far from all of them.
+    """
+    centred = table - table.mean(axis=0)
+    axes = centred[:3].T
+    for _ in range(4):  # subspace iteration
+        axes = np.linalg.qr(centred.T @ (centred @ axes))[0]
+    second, first = np.sort(np.append(_deviation(centred @ axes), 0))[-2:]
+    return float(first - second)
 
 
 class Anchors:
-    """A bounded set of ordinary curves: the first of `rows` in `X` and its `features`.
+    """A bounded set of inliers: the first of `rows` in `X` and its `features`.
 
     An anchor is never its own neighbour, so training curves score as new ones do.
+
+    Attributes
+    ----------
+    floors : ndarray
+        For each view, the least value at which it may flag.
     """
 
-    def __init__(
-        self, describer: Describer, X: FloatArray, features: Features, rows: IntArray
-    ) -> None:
-        self.rows = rows[:MAX_ANCHORS]
-        anchors = features.take(self.rows)
-        self._count = min(NEIGHBOURS, max(3, len(self.rows) // 6), len(self.rows) - 1)
-        self._weights, ties = describer.cells.weights, describer.ties
+    def __init__(self, encoder: Encoder, X: FloatArray, features: Features, rows: IntArray) -> None:
+        self.rows, self._encoder = rows[: c.MAX_ANCHORS], encoder
+        anchors, n = features.take(self.rows), len(self.rows)
+        self._count = min(c.NEIGHBOURS, max(c.LEAST_GROUP, int(c.NEIGHBOUR_SHARE * n)), n - 1)
         self._outlines, self._codes = Columns(anchors.outline.T), CodeBook(anchors.codes)
-        self._covariance = Mahalanobis(features.coarse[rows], RIDGE)
-        self._fine = anchors.fine.astype(np.float32)
-
-        _, neighbours, reach = self._neighbours(anchors.outline)
-        self._bends = UsualBends(describer.bends, X, self.rows, 0.003 + ties, 0.05 + ties)
+        self._covariance = Mahalanobis(anchors.coarse, encoder.ties)
+        self.roughness = Roughness(encoder.differences, X, self.rows, encoder.ties)
+        _, neighbours, reach = self.neighbours(anchors.outline)
         self._looseness = reach / np.median(reach)
-        self._misfit = np.median(self._contrasts(anchors, neighbours).misfit) + DISTANCE_FLOOR
-        self._probes = anchors.probes
-        spread = np.abs(anchors.probes - mean_of_rows(self._probes, neighbours)).mean(axis=0)
-        spread = np.maximum(spread, 0.45 * breadth(anchors.probes)).reshape(3, -1)
-        pooled = (0.1 + ties) * spread.mean(axis=1, keepdims=True)
-        self._probe_spread = (spread + pooled + 1e-4).ravel()
-        some = slice(enough_of(X))
-        own, closest = X[self.rows[some]], X[self.rows[neighbours[some, 0]]]
-        self.floors = floors(
-            anchors, self._weights, describer.bends(own) > describer.bends(closest)
+
+        self._summaries, deviation = anchors.summaries, _deviation(anchors.summaries)
+        spread = np.maximum(self._residuals(anchors, neighbours).mean(axis=0), deviation / 2)[2:]
+        self._bump_spread = (
+            spread + (c.RESOLUTION + encoder.ties) * spread.sum() / max(len(spread), 1) + 1 / STEPS
         )
 
-    def _neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
+        # The differences of smooth curves agree for long runs, each but one piece of evidence.
+        some = slice(enough_of(X))
+        own, closest = X[self.rows[some]], X[self.rows[neighbours[some, 0]]]
+        above = encoder.differences(own) > encoder.differences(closest)
+        turns = np.count_nonzero(above[:, 1:] != above[:, :-1]) / len(above)
+        run = c.RUN_FLOOR * max(1, above.shape[1] / (2 + 2 * turns))
+        spaces = anchors.outline, anchors.codes / Texture.WHOLE
+        broad = c.FLOOR_Z * np.array([*map(_dominant_deviation, spaces), 0, *deviation[:2]])
+        self.floors = np.array([*broad, c.SPIKE_FLOOR, c.SPIKE_FLOOR, run, run, c.RUN_FLOOR])
+
+    def neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
         """The anchor that each curve is (or −1), its neighbours, and its mean distance to them."""
-        squares = self._outlines.squared_distances(outline)
-        closest = squares.argmin(axis=1)
-        itself = np.where(squares[np.arange(len(squares)), closest] < 4 / STEPS**2, closest, -1)
-        neighbours, distances = nearest(squares, self._count, itself)
-        return itself, neighbours, distances.mean(axis=1) + DISTANCE_FLOOR
+        index, distance = nearest(self._outlines.squared_distances(outline), self._count + 1)
+        same = distance[:, :1] < 2 / STEPS
+        reach = np.where(same, distance[:, 1:], distance[:, :-1]).mean(axis=1) + c.RESOLUTION
+        itself = np.where(same[:, 0], index[:, 0], -1)
+        return itself, np.where(same, index[:, 1:], index[:, :-1]), reach
 
-    def _contrasts(self, curves: Features, neighbours: IntArray) -> Contrasts:
-        lag = max(1, len(self._weights) // OUTLINE_CELLS)
-        return contrasts(curves.fine, mean_of_rows(self._fine, neighbours), self._weights, lag)
+    def _residuals(self, curves: Features, neighbours: IntArray) -> NDArray[np.float32]:
+        return np.asarray(np.abs(curves.summaries - mean_of_rows(self._summaries, neighbours)))
 
-    def measure(self, X: FloatArray, curves: Features) -> Measures:
-        itself, neighbours, reach = self._neighbours(curves.outline)
+    def measure(self, observed: FloatArray, curves: Features) -> FloatArray:
+        """A row for each of `VIEWS`. The point-by-point views see only the `observed` values."""
+        itself, neighbours, reach = self.neighbours(curves.outline)
         _, unlike = nearest(self._codes.squared_distances(curves.codes), self._count, itself)
-        broad = self._contrasts(curves, neighbours)
-        peaks = np.abs(curves.probes - mean_of_rows(self._probes, neighbours)) / self._probe_spread
-        peak_at = peaks.argmax(axis=1)
-        scan = self._bends.scan(X, neighbours, BEND_CAP, DRIFTS)
-        ratio = (broad.amplitude + AMPLITUDE_FLOOR) / (broad.typical_amplitude + AMPLITUDE_FLOOR)
-        views = {
-            # The plain distance would flag the members of a loose pattern, and the full ratio
-            # harmless curves beside a tight one.
-            "distance": reach / np.sqrt(self._looseness[neighbours].mean(axis=1)),
-            "texture": unlike.mean(axis=1) / Texture.WHOLE + 0.5,
-            "covariance": self._covariance(curves.coarse),
-            # Where high curves also vary more, as skewed data do, a high level is less odd.
-            "level": np.abs(broad.level) / np.maximum(broad.misfit / self._misfit, 1),
-            "amplitude": np.abs(np.log(ratio)),
-            "peak": peaks[np.arange(len(peaks)), peak_at].astype(np.float64),
-            "spike": scan.spike,
-            "rough": scan.rough,
-            "smooth": scan.smooth,
-            "stuck": curves.repeats[:, 0].copy(),
-        }
-        return Measures(views, broad, scan, neighbours, peak_at, curves.repeats)
+        residuals, white = (
+            self._residuals(curves, neighbours),
+            self._covariance.whiten(curves.coarse),
+        )
+        covariance = self._covariance(white, np.where(itself < 0, neighbours[:, 0], itself))
+        for limit in self._encoder.clips:  # a clipped curve leaves the linear model, but is sound
+            clipped = (observed == limit).any(axis=1)
+            covariance[clipped] = np.minimum(covariance[clipped], self._covariance.usual)
+        bumps = residuals[:, 2:] / self._bump_spread
+        return np.array(
+            [
+                # The plain distance would flag the members of a loose pattern, and the full ratio
+                # harmless curves beside a tight one.
+                reach / np.sqrt(self._looseness[neighbours].mean(axis=1)),
+                unlike.mean(axis=1) / Texture.WHOLE,
+                covariance,
+                # Where high curves also vary more, as skewed data do, a high level is less odd.
+                residuals[:, 0] / np.maximum(bumps.sum(axis=1) / max(bumps.shape[1], 1), 1),
+                residuals[:, 1],
+                bumps.max(axis=1, initial=0),
+                *self.roughness.scan(observed, neighbours, self._encoder.limits)[0],
+                self._encoder.repeats(observed),
+            ]
+        )

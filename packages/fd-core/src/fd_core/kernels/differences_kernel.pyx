@@ -1,7 +1,7 @@
-"""Point by point along a curve: its bends and its repeated values, and the oddest runs of them.
+"""Scans along a curve: its second differences, its repeated values, and the oddest run of each.
 
-A bend is how far an inner point lies above the line through its two neighbours; `before` is the
-weight of the earlier of those.
+A second difference is the height of an inner point above the line through its two neighbours;
+`before` is the weight of the earlier neighbour. NaN adds nothing to any scan.
 """
 
 import numpy as np
@@ -28,28 +28,22 @@ cdef inline float _log(float x) noexcept nogil:
     )
 
 
-cdef inline void _bend(
+cdef dispatched _differences(
     const double* x, const double* before, double inverse, Py_ssize_t size, float* out
 ) noexcept nogil:
     cdef Py_ssize_t t
-    cdef double bend
+    cdef double height
     for t in range(size):
-        bend = x[t + 1] - x[t + 2] + before[t] * (x[t + 2] - x[t])
-        out[t] = <float>larger(smaller(bend * inverse, 1e30), -1e30)
-
-
-cdef dispatched _bends(
-    const double* x, const double* before, double inverse, Py_ssize_t size, float* out
-) noexcept nogil:
-    _bend(x, before, inverse, size, out)
+        height = x[t + 1] - x[t + 2] + before[t] * (x[t + 2] - x[t])
+        out[t] = <float>larger(-1e30, smaller(1e30, height * inverse))  # this order keeps NaN
     return 0
 
 
-def bends(const double[:, ::1] X, const double[::1] before, double unit, float[:, ::1] out):
+def differences(const double[:, ::1] X, const double[::1] before, double unit, float[:, ::1] out):
     cdef Py_ssize_t i
     with nogil:
         for i in range(X.shape[0]):
-            _bends(&X[i, 0], &before[0], 1 / unit, out.shape[1], &out[i, 0])
+            _differences(&X[i, 0], &before[0], 1 / unit, out.shape[1], &out[i, 0])
 
 
 cdef inline float _mean(const float* values, Py_ssize_t count) noexcept nogil:
@@ -70,7 +64,7 @@ cdef inline float _mean(const float* values, Py_ssize_t count) noexcept nogil:
 cdef dispatched _summarise(
     float* parts, Py_ssize_t size, float floor, Py_ssize_t width, Py_ssize_t cells, float* out
 ) noexcept nogil:
-    """From the bends in the first of three `parts`: each cell's mean bend, size and logarithm."""
+    """Each cell's mean difference, size and log size, from the first of three `parts`."""
     cdef Py_ssize_t t, part, cell
     for t in range(size):
         parts[size + t] = fabsf(parts[t])
@@ -116,8 +110,8 @@ def summarise(
     const double[:, ::1] X, const Py_ssize_t[::1] rows, const double[::1] before, double unit,
     float floor, Py_ssize_t width, float cap, float[:, :, ::1] out, float[:, ::1] excess,
 ):
-    """For each of `rows`, three means in each cell of `width` bends: of the bend, of its size
-    (smoothed over the cells) and of log(size + floor).
+    """For each of `rows`, three means in each cell of `width` differences: of the value, its size
+    (smoothed over the cells) and log(size + floor).
 
     In wide cells, what a size exceeds `cap` times its cell's by is gathered in `excess`: the sum
     of all but the largest, and the largest.
@@ -126,7 +120,7 @@ def summarise(
     cdef float[:, ::1] parts = np.empty((3, size), np.float32)
     with nogil:
         for i in range(rows.shape[0]):
-            _bends(&X[rows[i], 0], &before[0], 1 / unit, size, &parts[0, 0])
+            _differences(&X[rows[i], 0], &before[0], 1 / unit, size, &parts[0, 0])
             _summarise(&parts[0, 0], size, floor, width, cells, &out[i, 0, 0])
             _smooth(&out[i, 1, 0], cells)
             _smooth(&out[i, 1, 0], cells)
@@ -136,27 +130,15 @@ def summarise(
                 )
 
 
-cdef void _best_run(const float* steps, Py_ssize_t size, double* out) noexcept nogil:
-    """out = the largest sum of consecutive steps, if above 0, and the first and last of them."""
-    cdef double total = 0, lowest = 0, best = 0, halfway
-    cdef Py_ssize_t pair, first, last = 0
-    # Two steps at a time, since each addition to the total must wait for the one before.
-    for pair in range(size // 2):
-        halfway = total + steps[2 * pair]
-        total += <double>steps[2 * pair] + steps[2 * pair + 1]
-        if halfway - lowest > best:
-            best, last = halfway - lowest, 2 * pair
-        lowest = smaller(lowest, halfway)
-        if total - lowest > best:
-            best, last = total - lowest, 2 * pair + 1
+cdef double _best_run(const float* steps, Py_ssize_t size) noexcept nogil:
+    """The largest sum of consecutive steps, or 0 (Kadane's algorithm)."""
+    cdef double total = 0, lowest = 0, best = 0
+    cdef Py_ssize_t t
+    for t in range(size):
+        total += steps[t]
         lowest = smaller(lowest, total)
-    if size & 1 and total + steps[size - 1] - lowest > best:
-        best, last = total + steps[size - 1] - lowest, size - 1
-    first, total = last, steps[last]
-    while first and total < best * (1 - 1e-9):
-        first -= 1
-        total += steps[first]
-    out[0], out[1], out[2] = best, first, last
+        best = larger(best, total - lowest)
+    return best
 
 
 cdef struct Rule:
@@ -164,106 +146,124 @@ cdef struct Rule:
 
 
 cdef inline int32_t _weigh(
-    float* rough, float* smooth, float* ratio, Py_ssize_t t, float expected, float size,
-    float logarithm, Rule rule,
+    float* rough, float* smooth, Py_ssize_t t, float expected, float size, float logarithm,
+    Rule rule,
 ) noexcept nogil:
-    """Turn the bend in rough[t] into its steps. Returns the bits of its ratio, which order so."""
-    cdef float bend = rough[t], times = fabsf(bend - expected) / size
+    """Turn the difference in rough[t] into two steps. Returns the bits of its standardised size,
+    which order as the size does."""
+    cdef float value = rough[t], times = fabsf(value - expected) / size
+    cdef float calm = logarithm - _log(fabsf(value) + rule.floor) - rule.smooth_drift
     cdef int32_t bits
-    ratio[t] = times
-    rough[t] = (times if times < rule.cap else rule.cap) - rule.rough_drift
-    smooth[t] = logarithm - _log(fabsf(bend) + rule.floor) - rule.smooth_drift
+    times = times if value == value else 0
+    rough[t] = (times if times < rule.cap else rule.cap) - rule.rough_drift if value == value else 0
+    smooth[t] = calm if value == value else 0
     memcpy(&bits, &times, 4)
     return bits
 
 
 cdef dispatched _steps(
-    float* parts, Py_ssize_t size, const float* usual, Py_ssize_t width, Py_ssize_t cells,
-    const float* extra, Rule rule, double* out,
+    float* rough, Py_ssize_t size, const float* usual, Py_ssize_t width, Py_ssize_t cells,
+    const float* extra, Rule rule, double* spike,
 ) noexcept nogil:
-    """Leave the rough and smooth steps in the first two `parts`; out = the top ratio, and where."""
-    cdef float* smooth = parts + size
-    cdef float* ratio = parts + 2 * size
+    """Replace the differences in `rough` by their steps, and put the smooth steps after them."""
+    cdef float* smooth = rough + size
     cdef const float* logs = usual + 2 * cells
     cdef float expected, usual_size, logarithm, peak
-    cdef int32_t top = 0, was
-    cdef Py_ssize_t t, cell, at = 0
+    cdef int32_t top = 0, bits
+    cdef Py_ssize_t t, cell
     if width == 1:
         for t in range(size):
-            was = _weigh(
-                parts, smooth, ratio, t, usual[t], usual[cells + t] + extra[t], logs[t], rule
-            )
-            top = max(top, was)
+            bits = _weigh(rough, smooth, t, usual[t], usual[cells + t] + extra[t], logs[t], rule)
+            top = max(top, bits)
     else:
         for cell in range(cells):
             expected, usual_size = usual[cell], usual[cells + cell]
             # A cell on the edge of a calm stretch is itself calm in part.
             logarithm = min(logs[max(cell - 1, 0)], logs[cell], logs[min(cell + 1, cells - 1)])
             for t in range(cell * width, min((cell + 1) * width, size)):
-                was = _weigh(
-                    parts, smooth, ratio, t, expected, usual_size + extra[t], logarithm, rule
-                )
-                top = max(top, was)
+                bits = _weigh(rough, smooth, t, expected, usual_size + extra[t], logarithm, rule)
+                top = max(top, bits)
     memcpy(&peak, &top, 4)
-    for t in range(size):
-        at = max(at, size - t if ratio[t] == peak else 0)
-    out[0], out[1] = peak, size - at
+    spike[0] = peak
     return 0
 
 
-def scan_bends(
-    const double[:, ::1] X, const double[::1] before, double unit, const float[:, :, ::1] usual,
-    Py_ssize_t width, const float[::1] extra, float floor, float cap, float rough_drift,
-    float smooth_drift, double[:, ::1] out,
-):
-    cdef Py_ssize_t i, size = before.shape[0], cells = usual.shape[2]
-    cdef float[:, ::1] parts = np.empty((3, size), np.float32)
-    cdef Rule rule = Rule(floor, cap, rough_drift, smooth_drift)
-    with nogil:
-        for i in range(X.shape[0]):
-            _bends(&X[i, 0], &before[0], 1 / unit, size, &parts[0, 0])
-            _steps(&parts[0, 0], size, &usual[i, 0, 0], width, cells, &extra[0], rule, &out[i, 0])
-            _best_run(&parts[0, 0], size, &out[i, 2])
-            _best_run(&parts[1, 0], size, &out[i, 5])
-
-
-cdef dispatched _count_repeats(
-    const double* x, Py_ssize_t size, double tolerance, double* counts
+cdef dispatched _skip_limits(
+    const double* x, Py_ssize_t size, double low, double high, float* steps
 ) noexcept nogil:
     cdef Py_ssize_t t
     for t in range(size):
-        counts[t] += 1.0 if fabs(x[t + 1] - x[t]) <= tolerance else 0.0
+        steps[t] = 0 if (x[t] == low) | (x[t] == high) and steps[t] > 0 else steps[t]
     return 0
 
 
-def count_repeats(const double[:, ::1] X, double tolerance, double[::1] counts):
+def scan_differences(
+    const double[:, ::1] X, const double[::1] before, double unit, const float[:, :, ::1] usual,
+    Py_ssize_t width, const float[::1] extra, float floor, float cap, float rough_drift,
+    float smooth_drift, double low, double high, float[:, :, ::1] steps, double[:, ::1] out,
+):
+    """The rows of `out` get the largest standardised difference, and the roughest and smoothest
+    runs. A value at the limit `low` or `high` does not count as smooth.
+
+    `steps` gets the terms of those runs: each curve's if it has room, else only the last one's.
+    """
+    cdef Py_ssize_t i, size = before.shape[0], cells = usual.shape[2]
+    cdef Rule rule = Rule(floor, cap, rough_drift, smooth_drift)
+    cdef float* rough
+    with nogil:
+        for i in range(X.shape[0]):
+            rough = &steps[min(i, steps.shape[0] - 1), 0, 0]
+            _differences(&X[i, 0], &before[0], 1 / unit, size, rough)
+            _steps(rough, size, &usual[i, 0, 0], width, cells, &extra[0], rule, &out[0, i])
+            if low == low or high == high:
+                _skip_limits(&X[i, 1], size, low, high, rough + size)
+            out[1, i], out[2, i] = _best_run(rough, size), _best_run(rough + size, size)
+
+
+cdef inline bint _repeats(
+    const double* x, double tolerance, double low, double high
+) noexcept nogil:
+    return (fabs(x[1] - x[0]) <= tolerance) & (x[0] != low) & (x[0] != high)
+
+
+cdef dispatched _count_repeats(
+    const double* x, Py_ssize_t size, double tolerance, double low, double high, double* counts
+) noexcept nogil:
+    cdef Py_ssize_t t
+    for t in range(size):
+        counts[t] += 1.0 if _repeats(x + t, tolerance, low, high) else 0.0
+    return 0
+
+
+def count_repeats(
+    const double[:, ::1] X, double tolerance, double low, double high, double[::1] counts
+):
     cdef Py_ssize_t i
     with nogil:
         for i in range(X.shape[0] if counts.shape[0] else 0):
-            _count_repeats(&X[i, 0], counts.shape[0], tolerance, &counts[0])
+            _count_repeats(&X[i, 0], counts.shape[0], tolerance, low, high, &counts[0])
 
 
-cdef dispatched _repeat_steps(
-    const double* x, const double* surprise, Py_ssize_t size, double tolerance, double penalty,
-    float* steps,
+cdef dispatched _longest_repeat(
+    const double* x, const double* surprise, Py_ssize_t size, double tolerance, double low,
+    double high, double* best,
 ) noexcept nogil:
-    """Returns whether any value repeats; most curves have none, and then need no steps."""
     cdef Py_ssize_t t, repeats = 0
-    for t in range(size):
+    cdef double run = 0
+    for t in range(size):  # vectorised; most curves have no repeat, and skip the second loop
         repeats += fabs(x[t + 1] - x[t]) <= tolerance
-    if repeats:
-        for t in range(size):
-            steps[t] = <float>(surprise[t] if fabs(x[t + 1] - x[t]) <= tolerance else -penalty)
-    return repeats > 0
+    for t in range(size if repeats else 0):
+        run = (run + surprise[t]) * _repeats(x + t, tolerance, low, high)
+        best[0] = larger(best[0], run)
+    return 0
 
 
 def scan_repeats(
-    const double[:, ::1] X, const double[::1] surprise, double tolerance, double penalty,
-    double[:, ::1] zeros,
+    const double[:, ::1] X, const double[::1] surprise, double tolerance, double low, double high,
+    double[::1] zeros,
 ):
+    """Each curve's largest sum of `surprise` over an unbroken run of repeats."""
     cdef Py_ssize_t i, size = surprise.shape[0]
-    cdef float[::1] steps = np.empty(size, np.float32)
     with nogil:
         for i in range(X.shape[0] if size else 0):
-            if _repeat_steps(&X[i, 0], &surprise[0], size, tolerance, penalty, &steps[0]):
-                _best_run(&steps[0], size, &zeros[i, 0])
+            _longest_repeat(&X[i, 0], &surprise[0], size, tolerance, low, high, &zeros[i])

@@ -1,6 +1,6 @@
 from fd_core.arrays import FloatArray, IntArray, Singles
 
-def bends(X: FloatArray, before: FloatArray, unit: float, out: Singles) -> None: ...
+def differences(X: FloatArray, before: FloatArray, unit: float, out: Singles) -> None: ...
 def summarise(
     X: FloatArray,
     rows: IntArray,
@@ -12,7 +12,7 @@ def summarise(
     out: Singles,
     excess: Singles,
 ) -> None: ...
-def scan_bends(
+def scan_differences(
     X: FloatArray,
     before: FloatArray,
     unit: float,
@@ -23,9 +23,19 @@ def scan_bends(
     cap: float,
     rough_drift: float,
     smooth_drift: float,
+    low: float,
+    high: float,
+    steps: Singles,
     out: FloatArray,
 ) -> None: ...
-def count_repeats(X: FloatArray, tolerance: float, counts: FloatArray) -> None: ...
+def count_repeats(
+    X: FloatArray, tolerance: float, low: float, high: float, counts: FloatArray
+) -> None: ...
 def scan_repeats(
-    X: FloatArray, surprise: FloatArray, tolerance: float, penalty: float, zeros: FloatArray
+    X: FloatArray,
+    surprise: FloatArray,
+    tolerance: float,
+    low: float,
+    high: float,
+    zeros: FloatArray,
 ) -> None: ...
