@@ -9,4 +9,5 @@ from .selection.choice import cluster_optim as cluster_optim
 from .shape.dtw import dtw_distance as dtw_distance
 from .shape.dtw import pairwise_dtw as pairwise_dtw
 from .shape.dtw_kmeans import DTWKMeans as DTWKMeans
+from .shape.estimator import ShapeClusterer as ShapeClusterer
 from .shape.kshape import KShape as KShape

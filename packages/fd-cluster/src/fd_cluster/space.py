@@ -132,6 +132,10 @@ class Space:
         squares: FloatArray = joined(self.curves.map(partial(squares_to, centres, self.metric)))
         return squares
 
+    def sort_keys(self) -> FloatArray:
+        """A number for each curve that orders them by their values alone. Copies get the same."""
+        return self.squares_to(self.landmark[None])[:, 0]
+
     def longest(self, steps: FloatArray) -> float:
         """The length of the longest of these moves."""
         return math.sqrt(max((steps * steps).dot(self.metric).tolist()))

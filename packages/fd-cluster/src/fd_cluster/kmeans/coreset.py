@@ -12,7 +12,7 @@ from fd_cluster.space import Space, as_points, squares_to
 from fd_core.arrays import FloatArray, IntArray
 
 
-def evenly_drawn(chances: FloatArray, size: int, rng: np.random.Generator) -> IntArray:
+def stratified_draw(chances: FloatArray, size: int, rng: np.random.Generator) -> IntArray:
     """`size` ascending positions, one from each equal slice of the cumulated chances."""
     passed = np.cumsum(chances)
     marks = (np.arange(size) + rng.random(size)) * (passed[-1] / size)
@@ -35,7 +35,7 @@ def _coreset(
     so a handful of distant curves among millions still get their centre.
     """
     chances = (weights * lift)[order]
-    at, draws = np.unique(evenly_drawn(chances, size, rng), return_counts=True)
+    at, draws = np.unique(stratified_draw(chances, size, rng), return_counts=True)
     return order[at], draws / lift[order[at]] * (chances.sum() / size)
 
 

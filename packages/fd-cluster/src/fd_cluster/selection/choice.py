@@ -13,7 +13,7 @@ from sklearn.base import clone
 from sklearn.metrics import calinski_harabasz_score, euclidean_distances, silhouette_score
 from sklearn.utils.extmath import randomized_svd
 
-from fd_cluster.kmeans.coreset import evenly_drawn
+from fd_cluster.kmeans.coreset import stratified_draw
 from fd_cluster.selection.dip import deepest_valley, whitened
 from fd_cluster.selection.gap import has_long_tail, largest_gap
 from fd_cluster.space import Space, as_points
@@ -88,7 +88,7 @@ def _sample(space: Space, rng: np.random.Generator) -> tuple[IntArray, FloatArra
     keys = space.squares_to(space.landmark[None])[:, 0]
     rows = keys.argsort()
     if len(rows) > _SAMPLE_SIZE:
-        rows = rows[np.unique(evenly_drawn(np.ones(len(rows)), _SAMPLE_SIZE, rng))]
+        rows = rows[np.unique(stratified_draw(np.ones(len(rows)), _SAMPLE_SIZE, rng))]
     points = as_points(space.curves.take(rows)) - space.mean
     points *= np.sqrt(space.metric) / (space.spread or 1)
     return rows, points, 1 + int(np.count_nonzero((points[1:] != points[:-1]).any(axis=1)))
