@@ -4,7 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from fd_cluster import FunctionalGMM, mixture
+from fd_cluster import FunctionalGMM
+from fd_cluster.mixture.em import fit_mixture
 from fd_core import Grid
 from fd_core.datasets import make_clusters
 from fd_core.stats.splines import bspline_basis
@@ -25,7 +26,7 @@ def scikit_learns_from(Z, labels, **params):
 @pytest.mark.parametrize("shape", [(7000, 5), (95, 4), (700, 13)], ids=str)
 def test_em_follows_scikit_learns_step_for_step(shape):
     Z, labels = make_clusters(*shape, separation=1.5, random_state=0)
-    ours, n_iter, converged = mixture.fit_mixture(Z, labels, 1e-4, 200, 1e-6)
+    ours, n_iter, converged = fit_mixture(Z, labels, 1e-4, 200, 1e-6)
     theirs = scikit_learns_from(Z, labels, reg_covar=1e-4, tol=1e-6, max_iter=200)
     assert (n_iter, converged) == (theirs.n_iter_, True)
     assert_allclose(ours.means, theirs.means_, atol=1e-10)
@@ -40,7 +41,7 @@ def test_is_a_mixture_of_the_weighted_least_squares_coefficients():
     root = np.sqrt(grid.weights)[:, None]
     basis = bspline_basis(grid, 5)
     Z = np.linalg.lstsq(basis * root, X.T * root)[0].T
-    ours = FunctionalGMM(argvals=t, reg_covar=1e-12, tol=1e-13, max_iter=2000, random_state=0).fit(
+    ours = FunctionalGMM(nbasis=5, argvals=t, reg_covar=1e-12, tol=1e-13, max_iter=2000, random_state=0).fit(
         X
     )
     theirs = scikit_learns_from(Z, ours.labels_, reg_covar=0, tol=1e-13, max_iter=2000)

@@ -19,6 +19,14 @@ def stratified_draw(chances: FloatArray, size: int, rng: np.random.Generator) ->
     return np.asarray(passed.searchsorted(marks.clip(max=np.nextafter(passed[-1], 0)), "right"))
 
 
+def ordered_sample(space: Space, size: int, rng: np.random.Generator) -> IntArray:
+    """The rows of at most `size` curves, in an order that depends on their values alone."""
+    rows = space.sort_keys().argsort()
+    if len(rows) <= size:
+        return rows
+    return rows[np.unique(stratified_draw(np.ones(len(rows)), size, rng))]
+
+
 def _keys_and_lift(
     space: Space, squares_from: Callable[[FloatArray], FloatArray]
 ) -> tuple[FloatArray, FloatArray]:

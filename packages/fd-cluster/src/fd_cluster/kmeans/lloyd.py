@@ -11,6 +11,7 @@ from fd_cluster.kmeans.coreset import Pool
 from fd_cluster.kmeans.starts import Stop, best_start, lloyd_steps
 from fd_cluster.space import Space, as_points, joined, over_rows, squares_to
 from fd_core.arrays import FloatArray, IntArray
+from fd_core.data.curves import as_curves
 from fd_core.data.parameters import check_count, check_number
 from fd_core.kernels.centres_kernel import assign
 from fd_core.kernels.partition_kernel import Partition
@@ -148,6 +149,12 @@ def kmeans(
     pool = Pool.sample(space, size, rng) if sampled else Pool.whole(space)
     best = best_start(pool, n_clusters, n_init, stop, rng)
     return _converge(space, best.centres, best.mass, 0 if sampled else best.n_iter, stop)
+
+
+def kmeans_labels(points: FloatArray, n_clusters: int, rng: np.random.Generator) -> IntArray:
+    """The labels of plain points, from the best of ten starts."""
+    space = Space.of(as_curves(points))
+    return kmeans(space, n_clusters, 10, stop_rule(space, 100, 1e-4), rng).labels
 
 
 def kmeans_from(space: Space, centres: FloatArray, stop: Stop) -> Solution:

@@ -39,17 +39,24 @@ class Mixture:
         return self.sums[:, 1 : 1 + self.size] / self.sums[:, :1]
 
     @property
+    def degenerate(self) -> bool:
+        """Whether one of several components has too few points for a covariance."""
+        return len(self.sums) > 1 and round(float(self.sums[:, 0].min())) <= self.size
+
+    @property
     def n_parameters(self) -> int:
         return self.sums.size - 1
 
     def posterior(self, Z: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Each point's probability of each component, and its log density."""
         forms = log_coefficients(self.sums, self.size, self.ridge)
-        chances, densities = np.empty((len(Z), len(forms))), np.empty(len(Z))
+        responsibilities, densities = np.empty((len(Z), len(forms))), np.empty(len(Z))
         _over_points(
-            lambda rows: step(Z[rows], forms, None, None, chances[rows], densities[rows]), Z, forms
+            lambda rows: step(Z[rows], forms, None, None, responsibilities[rows], densities[rows]),
+            Z,
+            forms,
         )
-        return chances, densities
+        return responsibilities, densities
 
 
 def _sums(Z: FloatArray, forms: FloatArray, labels: IntArray | None) -> tuple[FloatArray, float]:

@@ -14,7 +14,7 @@ from sklearn.metrics import calinski_harabasz_score, euclidean_distances, silhou
 from sklearn.utils.extmath import randomized_svd
 
 from fd_cluster.kmeans.coreset import stratified_draw
-from fd_cluster.selection.dip import deepest_valley, whitened
+from fd_cluster.selection.dip import density_dips, whitened
 from fd_cluster.selection.gap import has_long_tail, largest_gap
 from fd_cluster.space import Space, as_points
 from fd_core.arrays import FloatArray, IntArray, Seed
@@ -133,7 +133,8 @@ def _test_for_clusters(
 
     # A mixture's groups may be long and thin, and lie side by side.
     valleys = {
-        k: deepest_valley(whitened(components, partitions[k]), partitions[k]) for k in likely
+        k: density_dips(whitened(components, partitions[k]), partitions[k]).max(initial=0)
+        for k in likely
     }
     gap = None
     if max(valleys.values(), default=0) < _VALLEY_NEEDED:
@@ -141,7 +142,7 @@ def _test_for_clusters(
         if gap >= _GAP_NEEDED and not has_long_tail(centred):
             return ks, gap, {}
         if gap >= _GAP_NEEDED:
-            valleys = {k: deepest_valley(components, partitions[k]) for k in ks}
+            valleys = {k: density_dips(components, partitions[k]).max(initial=0) for k in ks}
     return [k for k in valleys if valleys[k] >= _VALLEY_NEEDED], gap, valleys
 
 

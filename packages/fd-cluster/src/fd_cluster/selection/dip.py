@@ -1,4 +1,4 @@
-"""Does the density fall between clusters? Slices of one group have no valley between them.
+"""Does the density fall between clusters? Slices of one group have no density dip between them.
 
 Along any line, one group's density is nowhere lower than it is on both sides, however skewed the
 group or long its tail.
@@ -13,19 +13,23 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from fd_core.arrays import FloatArray, IntArray
 
+# In simulation, one group without a gap passes this depth about once in a hundred tries or less.
+DIP_NEEDED = 3.7
 _STEPS = 16  # bins from one cluster's middle to the other's
-_PEAK_WIDTHS, _VALLEY_WIDTHS = (1, 2, 4, 8), (4, 8, 11, 14)
+_PEAK_WIDTHS, _DIP_WIDTHS = (1, 2, 4, 8), (4, 8, 11, 14)
 
 
-def deepest_valley(points: FloatArray, labels: IntArray) -> float:
-    """In standard errors, the deepest valley that no path from cluster to cluster gets round.
+def density_dips(points: FloatArray, labels: IntArray) -> FloatArray:
+    """In standard errors, the dips on the shallowest paths that join all clusters, descending.
 
-    A cluster of a few stray points is no group, and joins the nearest one that is.
+    There is one fewer than there are labels. A cluster of a few stray points joins the nearest
+    larger one, and its dip is 0.
     """
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     groups = np.flatnonzero(sizes > np.clip(len(labels) // 20, 4, 9))
+    dips = np.zeros(len(sizes) - 1)
     if len(groups) < 2:
-        return 0.0
+        return dips
     centres = np.array([points[labels == group].mean(axis=0) for group in groups])
     if (stray := ~np.isin(labels, groups)).any():
         labels[stray] = groups[pairwise_distances_argmin(points[stray], centres)]
@@ -36,7 +40,8 @@ def deepest_valley(points: FloatArray, labels: IntArray) -> float:
     ]
     depths = np.zeros((len(groups), len(groups)))
     depths[tuple(np.transpose(pairs))] = 1 + _depth(np.array(counts))  # 0 would mean no edge
-    return float(minimum_spanning_tree(depths).max() - 1)
+    dips[: len(groups) - 1] = np.sort(minimum_spanning_tree(depths).data)[::-1] - 1
+    return dips
 
 
 def whitened(components: FloatArray, labels: IntArray) -> FloatArray:
@@ -61,7 +66,7 @@ def _histogram(first: FloatArray, second: FloatArray) -> IntArray:
 def _depth(counts: IntArray) -> FloatArray:
     """Of each histogram: how far a stretch between the medians lies below peaks on both sides."""
     before = np.pad(counts.cumsum(axis=1), ((0, 0), (1, 0)))[:, None]
-    spans = [(at, at + w) for w in _VALLEY_WIDTHS for at in range(_STEPS + 1, 2 * _STEPS - w + 1)]
+    spans = [(at, at + w) for w in _DIP_WIDTHS for at in range(_STEPS + 1, 2 * _STEPS - w + 1)]
     starts, ends = np.transpose(spans)
     low = before[..., ends] - before[..., starts]
     left = right = np.zeros(low.shape)

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike
 
 from fd_cluster.base import BaseClusterer, too_few_distinct
 from fd_cluster.kmeans.coreset import stratified_draw
+from fd_cluster.kmeans.lloyd import kmeans_labels
+from fd_cluster.selection.dip import DIP_NEEDED, density_dips
 from fd_cluster.shape.graph import graph_weight, neighbour_graph, spectral_labels, vote
 from fd_cluster.shape.views import Features, Views, in_units, typical_squares
 from fd_cluster.space import Space, joined
@@ -15,6 +17,7 @@ from fd_core.data.parameters import check_count, generator
 from fd_core.parallel import map_products, one_blas_thread
 
 _ROWS_A_RANGE = 256
+_LEVEL_SHARE = 0.1  # of the variance
 
 
 class ShapeClusterer(BaseClusterer):
@@ -23,7 +26,9 @@ class ShapeClusterer(BaseClusterer):
     Curves are compared in three views: counts of convolution patterns over the whole curve, which
     ignore timing and level; the same counts in each quarter, which tolerate small shifts; and the
     values point by point. Each view gives a nearest-neighbour graph. The graphs are added, each
-    weighted by how cleanly it falls into `n_clusters` parts, and the sum is cut.
+    weighted by how cleanly it falls into `n_clusters` parts, and the sum is cut. But if the
+    curves' mean levels alone form that many groups, with dips in density between them, these are
+    the clusters.
 
     A new curve goes to the cluster of its nearest reference curves, which is not always that of
     the nearest representative. The distance of `transform` and `pairwise_distances` is the root of
@@ -118,7 +123,12 @@ class ShapeClusterer(BaseClusterer):
             self._views, self._reference = Views.of(reference, space.metric)
             squares = self._views.squares(self._reference, self._reference)
             self._typical = typical_squares(squares)
-            self.view_weights_, labels = self._cut(in_units(squares, self._typical), rng)
+            in_units(squares, self._typical)
+            labels = _level_groups(space, reference, self.n_clusters, rng)
+            if labels is None:
+                self.view_weights_, labels = self._cut(squares, rng)
+            else:
+                self.view_weights_ = np.array([0.0, 0.0, 1.0])
         self._reference_labels = labels
         medoids = _medoids(self._combined(squares), labels)
         self.representatives_ = rows[medoids]
@@ -175,6 +185,22 @@ class ShapeClusterer(BaseClusterer):
             return np.asarray(np.einsum("v,vij->ij", self.view_weights_, votes).argmax(axis=1))
 
         return np.concatenate(map_products(of_range, len(block), 1e5, _ROWS_A_RANGE))
+
+
+def _level_groups(
+    space: Space, block: FloatArray, n_clusters: int, rng: np.random.Generator
+) -> IntArray | None:
+    """The labels, if the curves' mean levels alone fall into `n_clusters` separate groups."""
+    levels = block @ space.curves.grid.weights / space.channel_scales
+    matters = levels.var(axis=0).sum() > _LEVEL_SHARE * space.spread**2
+    if n_clusters == 1 or not matters:
+        return None
+    try:
+        labels = kmeans_labels(levels, n_clusters, rng)
+    except ValueError:  # fewer distinct levels than clusters
+        return None
+    dips = density_dips(levels - levels.mean(axis=0), labels)
+    return labels if dips.min() >= DIP_NEEDED else None
 
 
 def _medoids(distances: FloatArray, labels: IntArray) -> IntArray:

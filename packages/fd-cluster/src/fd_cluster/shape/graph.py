@@ -2,18 +2,16 @@
 
 import numpy as np
 from scipy.linalg import eigh
+from sklearn.preprocessing import normalize
 
-from fd_cluster.kmeans.lloyd import kmeans, stop_rule
-from fd_cluster.space import Space
+from fd_cluster.kmeans.lloyd import kmeans_labels
 from fd_core.arrays import FloatArray, IntArray, Singles
-from fd_core.data.curves import as_curves
 
 _BANDWIDTH_RANK = 5
 # This share of each curve's edges goes to all curves alike, so that a graph is never disconnected.
 _TELEPORT = 0.01
 _SPARE_VECTORS = 8
 _LEAST_CUT = 2e-4
-_STARTS = 10
 
 
 def nearest(squares: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
@@ -66,8 +64,7 @@ def spectral_labels(graph: Singles, n_clusters: int, rng: np.random.Generator) -
     # A shift keeps the order of the eigenvalues, and makes those of a tiny graph positive.
     values = ((1 + values.astype(np.float64)) / 2).clip(1e-6, 1 - 1e-6)
     embedding = vectors * values ** (np.log(0.5) / np.log(values[-n_clusters]))
-    space = Space.of(as_curves(embedding / np.linalg.norm(embedding, axis=1, keepdims=True)))
-    return kmeans(space, n_clusters, _STARTS, stop_rule(space, 100, 1e-4), rng).labels
+    return kmeans_labels(normalize(embedding), n_clusters, rng)
 
 
 def vote(squares: FloatArray, labels: IntArray, n_neighbors: int) -> FloatArray:
