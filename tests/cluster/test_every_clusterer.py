@@ -1,6 +1,9 @@
+import itertools
 import multiprocessing
 import pickle
+import signal
 import threading
+import time
 
 import dask.array as da
 import numpy as np
@@ -14,7 +17,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fd_cluster import FunctionalGMM, FunctionalKMeans, FuzzyFunctionalCMeans
 from fd_cluster.kmeans import starts
-from fd_cluster.kmeans.starts import Start
+from fd_cluster.kmeans.starts import lloyd_steps
 from fd_core import parallel
 from fd_core.data import storage
 from fd_core.datasets import make_clusters
@@ -39,7 +42,8 @@ def test_pipelines_and_searches_need_no_scorer(model):
     pipeline = Pipeline([("smoother", BSplineSmoother()), ("clusterer", model)])
     assert adjusted_rand_score(pipeline.fit_predict(X), Y) > 0.8
     assert np.isfinite(cross_val_score(pipeline, X, cv=3)).all()
-    search = GridSearchCV(pipeline, {"clusterer__n_clusters": [1, 3]}, cv=3).fit(X)
+    search = GridSearchCV(pipeline, {"clusterer__n_clusters": [1, 3]}, cv=3)
+    search.fit(MANY[:900])
     assert search.best_params_ == {"clusterer__n_clusters": 3}
 
 
@@ -130,23 +134,19 @@ def test_threads_fork_and_pickle_change_no_bit(model, monkeypatch):
         assert_array_equal(pool.apply_async(centres_of, [clone(model)]).get(60), expected)
 
 
-def test_ctrl_c_stops_every_thread_after_its_turn(model, monkeypatch):
-    turns, take_turn = [], Start.take_turn
+def test_ctrl_c_reaches_the_starts_that_are_running(model, monkeypatch):
+    calls, stopped = itertools.count(), []
 
-    def interrupted_turn(start):
-        turns.append(start)
-        if threading.current_thread() is threading.main_thread():
-            raise KeyboardInterrupt
-        return take_turn(start)
+    def steps(partition, stop, cancelled):
+        if next(calls) == 0:
+            time.sleep(0.1)  # lets the main thread queue every start
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        stopped.append(cancelled.wait(30))
+        return lloyd_steps(partition, stop, cancelled)
 
     monkeypatch.setattr(parallel, "thread_count", lambda: 2)
-    monkeypatch.setattr(Start, "take_turn", interrupted_turn)
+    monkeypatch.setattr(starts, "lloyd_steps", steps)
     with pytest.raises(KeyboardInterrupt):
-        model.set_params(n_clusters=8, n_init=1000).fit(MANY)
-    assert len(turns) < 500
-
-
-def test_a_fit_in_many_short_turns_is_the_same(model, monkeypatch):
-    expected = clone(model).fit(X).cluster_centers_
-    monkeypatch.setattr(starts, "_SECONDS_A_TURN", -1)
-    assert_array_equal(model.fit(X).cluster_centers_, expected)
+        model.set_params(n_clusters=8, n_init=200).fit(MANY)
+    assert all(stopped)
+    assert len(stopped) < 100

@@ -41,9 +41,9 @@ def test_is_a_mixture_of_the_weighted_least_squares_coefficients():
     root = np.sqrt(grid.weights)[:, None]
     basis = bspline_basis(grid, 5)
     Z = np.linalg.lstsq(basis * root, X.T * root)[0].T
-    ours = FunctionalGMM(nbasis=5, argvals=t, reg_covar=1e-12, tol=1e-13, max_iter=2000, random_state=0).fit(
-        X
-    )
+    ours = FunctionalGMM(
+        nbasis=5, argvals=t, reg_covar=1e-12, tol=1e-13, max_iter=2000, random_state=0
+    ).fit(X)
     theirs = scikit_learns_from(Z, ours.labels_, reg_covar=0, tol=1e-13, max_iter=2000)
     log_volume = np.linalg.slogdet((basis * root).T @ (basis * root))[1] / 2
     assert_allclose(ours.predict_proba(X), theirs.predict_proba(Z), atol=1e-4)

@@ -7,7 +7,7 @@ from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
 
 from fd_cluster import FunctionalKMeans, cluster_optim
-from fd_cluster.selection.dip import deepest_valley
+from fd_cluster.selection.dip import density_dips
 from fd_core.datasets import make_clusters, make_outliers
 from fd_core.preprocessing import Derivative
 
@@ -62,19 +62,19 @@ def test_an_outlier_does_not_hide_groups():
     X[0] += 40
     choice = cluster_optim(X)
     assert adjusted_rand_score(choice.estimator.labels_[1:], y[1:]) == 1
-    assert f"valley {choice.valley:.1f}" in str(choice)
+    assert f"density dip {choice.valley:.1f}" in str(choice)
 
 
-def test_an_empty_stretch_is_a_valley_and_a_slope_is_none():
+def test_an_empty_stretch_is_a_dip_and_a_slope_is_none():
     labels = np.repeat([0, 1], 10)
     # Ten points in one bin against none in fourteen: the deviance is 2 · 10 · ln 15.
-    assert deepest_valley(labels[:, None] * 1.0, labels) == pytest.approx(np.sqrt(20 * np.log(15)))
+    assert density_dips(labels[:, None] * 1.0, labels) == pytest.approx([np.sqrt(20 * np.log(15))])
     slope = -np.log(np.linspace(0.001, 1, 1000))
-    assert deepest_valley(slope[:, None], np.digitize(slope, [1, 3])) < 1
+    assert density_dips(slope[:, None], np.digitize(slope, [1, 3])).max() < 1
 
 
 def test_a_mixture_of_too_few_curves_for_bic_is_scored_by_the_silhouette():
-    choice = cluster_optim(make_clusters(15, random_state=0)[0], method="gmm")
+    choice = cluster_optim(make_clusters(15, random_state=0)[0], method="gmm", nbasis=5)
     assert (choice.best_k, choice.criterion) == (3, "silhouette")
 
 
@@ -144,7 +144,7 @@ def test_a_handful_of_curves(n, method):
         ({"k_range": 5}, "k_range must list"),
         ({"k_range": [0, 2]}, "Each k in k_range"),
         ({"criterion": "elbow"}, "criterion must be one of"),
-        ({"criterion": "bic"}, "method='gmm'"),
+        ({"criterion": "bic"}, 'method="gmm"'),
         ({"method": "fpca"}, "must be a clusterer"),
     ],
 )

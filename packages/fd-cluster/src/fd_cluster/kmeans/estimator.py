@@ -22,6 +22,7 @@ class FunctionalKMeans(BaseClusterer):
     Parameters
     ----------
     n_clusters : int
+        The number of clusters.
     max_iter : int
         The most iterations of one start.
     tol : float
@@ -31,19 +32,31 @@ class FunctionalKMeans(BaseClusterer):
         more) they compete on a weighted sample, and the best then converges on all curves.
     init : array-like or None
         Curves to start from, one for each cluster, in place of the random starts.
-    argvals : array-like or None
+    argvals : array-like of shape (n_points,) or None
         The grid; None for an even one.
     random_state : int, Generator, RandomState or None
+        Seeds the starts.
 
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_points[, n_channels])
         The mean curves, in the data's units: largest cluster first, or in the order of `init`.
     labels_ : ndarray of shape (n_obs,)
+        The nearest centre of each training curve.
     inertia_ : float
         The weighted sum of the squared distances from the curves to their centres.
     n_iter_ : int
         The iterations over all curves that the best start took.
+
+    References
+    ----------
+    Arthur, D. and Vassilvitskii, S. (2007). k-means++: the advantages of careful seeding.
+    Proceedings of the 18th ACM-SIAM Symposium on Discrete Algorithms, 1027–1035.
+
+    Elkan, C. (2003). Using the triangle inequality to accelerate k-means. ICML 2003, 147–153.
+
+    Bachem, O., Lucic, M. and Krause, A. (2018). Scalable k-means clustering via lightweight
+    coresets. KDD 2018, 1119–1127.
 
     Examples
     --------
@@ -75,7 +88,22 @@ class FunctionalKMeans(BaseClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the clusters. A `sample_weight` of 2 counts a curve twice."""
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves. A Dask or memory-mapped array is read block by block.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_obs,) or None
+            A weight of 2 counts a curve twice.
+
+        Returns
+        -------
+        self
+            The fitted clusterer.
+        """
         curves = self._checked_curves(X)
         space = Space.of(curves, checked_weights(sample_weight, curves.n_curves))
         stop = stop_rule(space, self.max_iter, self.tol)
@@ -103,7 +131,22 @@ class FunctionalKMeans(BaseClusterer):
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
-        """Minus the inertia of these curves."""
+        """Score the fit on these curves; higher is better.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Curves on the training grid.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_obs,) or None
+            A weight of 2 counts a curve twice.
+
+        Returns
+        -------
+        float
+            Minus their inertia.
+        """
         curves = self._new_curves(X)
         weights = checked_weights(sample_weight, curves.n_curves)
         return -sum(

@@ -14,7 +14,7 @@ from fd_cluster.kmeans.starts import Stop
 from fd_cluster.space import Space, as_points, checked_weights, map_weighted, over_rows, squares_to
 from fd_core.arrays import FloatArray, Seed
 from fd_core.data.parameters import check_number, generator
-from fd_core.kernels.centres_kernel import memberships, share_out
+from fd_core.kernels.centres_kernel import assign_fuzzy, memberships
 
 # Centres that end this close, as a share of their distance under k-means, have merged.
 _MERGED = 1e-3
@@ -27,9 +27,11 @@ def _sums(
     centres: FloatArray, metric: FloatArray, fuzziness: float, X: FloatArray, weights: FloatArray
 ) -> Sums:
     def of_range(rows: slice) -> Sums:
-        pull, mass = np.zeros(centres.shape), np.zeros(len(centres))
-        objective = share_out(X[rows], weights[rows], centres, metric, fuzziness, pull, mass)
-        return Sums(pull, mass, objective)
+        residual_sum, mass = np.zeros(centres.shape), np.zeros(len(centres))
+        objective = assign_fuzzy(
+            X[rows], weights[rows], centres, metric, fuzziness, residual_sum, mass
+        )
+        return Sums(residual_sum, mass, objective)
 
     return Sums.total(over_rows(of_range, X, 2 * len(centres)))
 
@@ -47,7 +49,7 @@ def _converge(
 ) -> tuple[FloatArray, float, int]:
     """The fixed point from these centres, its objective, and the passes that it took.
 
-    Plain steps creep, so each two are extrapolated (Varadhan and Roland's SQUAREM), and the leap
+    Plain steps converge slowly, so each two are extrapolated (SQUAREM), and the leap
     is kept if it lowers the objective.
     """
 
@@ -62,10 +64,10 @@ def _converge(
             centres, last_step = centres + step, step
             sums = sums_at(centres)
             continue
-        bend = step - last_step
-        ratio = space.longest(last_step) / (space.longest(bend) or np.inf)
+        second_difference = step - last_step
+        ratio = space.longest(last_step) / (space.longest(second_difference) or np.inf)
         reach = min(max(ratio, 1.0), _LONGEST_LEAP)
-        leap, last_step = centres + (2 * reach - 1) * last_step + reach**2 * bend, None
+        leap, last_step = centres + (2 * reach - 1) * last_step + reach**2 * second_difference, None
         if (tried := sums_at(leap)).objective <= sums.objective * (1 + 1e-12):
             centres, sums = leap, tried
     return centres, sums.objective, n_iter
@@ -79,21 +81,25 @@ class FuzzyFunctionalCMeans(BaseClusterer):
     Parameters
     ----------
     n_clusters : int
+        The number of clusters.
     fuzziness : float
         Above 1. Memberships are proportional to distance^(−2/(fuzziness − 1)), so near 1 they
         are those of k-means.
     max_iter : int
+        The most passes over the curves.
     tol : float
         Stop when no centre moves by more than this times the spread of the curves.
     n_init : int
         The starts of the k-means.
-    argvals : array-like or None
+    argvals : array-like of shape (n_points,) or None
         The grid; None for an even one.
     random_state : int, Generator, RandomState or None
+        Seeds the starts.
 
     Attributes
     ----------
     cluster_centers_ : ndarray of shape (n_clusters, n_points[, n_channels])
+        The mean curves, weighted by membership^fuzziness.
     membership_ : ndarray of shape (n_obs, n_clusters)
         Each row sums to 1.
     labels_ : ndarray of shape (n_obs,)
@@ -102,6 +108,13 @@ class FuzzyFunctionalCMeans(BaseClusterer):
         The objective: the weighted sum of membership^fuzziness × squared distance.
     n_iter_ : int
         The passes over the curves after the k-means.
+
+    References
+    ----------
+    Bezdek, J. C. (1981). Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum.
+
+    Varadhan, R. and Roland, C. (2008). Simple and globally convergent methods for accelerating the
+    convergence of any EM algorithm. Scandinavian Journal of Statistics, 35(2), 335–353.
 
     Examples
     --------
@@ -131,7 +144,22 @@ class FuzzyFunctionalCMeans(BaseClusterer):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
-        """Find the clusters. A `sample_weight` of 2 counts a curve twice."""
+        """Find the clusters.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves. A Dask or memory-mapped array is read block by block.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_obs,) or None
+            A weight of 2 counts a curve twice.
+
+        Returns
+        -------
+        self
+            The fitted clusterer.
+        """
         self._fuzziness = check_number("fuzziness", self.fuzziness, 1, ends="()")
         curves = self._checked_curves(X)
         space = Space.of(curves, checked_weights(sample_weight, curves.n_curves))
@@ -161,7 +189,18 @@ class FuzzyFunctionalCMeans(BaseClusterer):
             )
 
     def predict_proba(self, X: ArrayLike) -> Any:
-        """Each curve's membership of each cluster. Lazy for a Dask array."""
+        """Compute each curve's membership of each cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Curves on the training grid.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_clusters)
+            Each row sums to 1; lazy for a Dask array.
+        """
         curves = self._new_curves(X, in_runs=True)
         return curves.map_rows(
             partial(_memberships, as_points(self._centres), self._metric, self._fuzziness)
@@ -170,7 +209,22 @@ class FuzzyFunctionalCMeans(BaseClusterer):
     def score(
         self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
     ) -> float:
-        """Minus the objective of these curves."""
+        """Score the fit on these curves; higher is better.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Curves on the training grid.
+        y : None
+            Ignored.
+        sample_weight : array-like of shape (n_obs,) or None
+            A weight of 2 counts a curve twice.
+
+        Returns
+        -------
+        float
+            Minus their objective.
+        """
         curves = self._new_curves(X)
         sums = partial(_sums, as_points(self._centres), self._metric, self._fuzziness)
         weights = checked_weights(sample_weight, curves.n_curves)

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from fd_cluster.base import too_few_distinct
-from fd_cluster.kmeans.coreset import Pool
+from fd_cluster.kmeans.coreset import Coreset
 from fd_cluster.kmeans.starts import Stop, best_start, lloyd_steps
 from fd_cluster.space import Space, as_points, joined, over_rows, squares_to
 from fd_core.arrays import FloatArray, IntArray
@@ -16,8 +16,8 @@ from fd_core.data.parameters import check_count, check_number
 from fd_core.kernels.centres_kernel import assign
 from fd_core.kernels.partition_kernel import Partition
 
-_POOL_SIZE = 8192
-_POOL_SIZE_A_CLUSTER = 256
+_CORESET_SIZE = 8192
+_CORESET_SIZE_A_CLUSTER = 256
 _BORDER_SHARE = 1 / 8
 _BORDER_VALUES = 1 << 24
 
@@ -26,7 +26,7 @@ _BORDER_VALUES = 1 << 24
 class Sums:
     """What a pass finds of each cluster: Σ w·(x − centre) and Σ w; and the objective."""
 
-    pull: FloatArray
+    residual_sum: FloatArray
     mass: FloatArray
     objective: float
 
@@ -36,13 +36,15 @@ class Sums:
 
     def __add__(self, other: Self) -> "Sums":
         return Sums(
-            self.pull + other.pull, self.mass + other.mass, self.objective + other.objective
+            self.residual_sum + other.residual_sum,
+            self.mass + other.mass,
+            self.objective + other.objective,
         )
 
     @property
     def steps(self) -> FloatArray:
         """From each centre to its cluster's mean."""
-        return self.pull / np.maximum(self.mass, 1e-300)[:, None]  # an empty one has no pull
+        return self.residual_sum / np.maximum(self.mass, 1e-300)[:, None]  # 0 for an empty one
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,11 @@ def assigned(
     labels, margins = np.empty(len(points), np.intp), np.empty(len(points))
 
     def of_range(rows: slice) -> Sums:
-        pull, mass = np.zeros(centres.shape), np.zeros(len(centres))
-        found = labels[rows], margins[rows], pull, mass
-        return Sums(pull, mass, assign(points[rows], weights[rows], centres, metric, *found))
+        residual_sum, mass = np.zeros(centres.shape), np.zeros(len(centres))
+        found = labels[rows], margins[rows], residual_sum, mass
+        return Sums(
+            residual_sum, mass, assign(points[rows], weights[rows], centres, metric, *found)
+        )
 
     return Sums.total(over_rows(of_range, points, len(centres))), labels, margins
 
@@ -98,9 +102,10 @@ def _settle_border(
     weights = space.weights_at(rows)
     outer_mass = sums.mass - np.bincount(labels[rows], weights, len(centres))
     points = as_points(space.curves.take(rows))
-    border = Partition(points, weights, space.metric, centres, labels[rows], sums.pull, outer_mass)
-    for _ in lloyd_steps(border, stop):
-        pass
+    border = Partition(
+        points, weights, space.metric, centres, labels[rows], sums.residual_sum, outer_mass
+    )
+    lloyd_steps(border, stop)
     return border.mass
 
 
@@ -144,10 +149,10 @@ def kmeans(
 ) -> Solution:
     """The best of `n_init` starts. For many curves they compete on a sample, and one goes on."""
     n_init = check_count("n_init", n_init)
-    size = max(_POOL_SIZE, _POOL_SIZE_A_CLUSTER * n_clusters)
+    size = max(_CORESET_SIZE, _CORESET_SIZE_A_CLUSTER * n_clusters)
     sampled = space.curves.n_curves > 2 * size
-    pool = Pool.sample(space, size, rng) if sampled else Pool.whole(space)
-    best = best_start(pool, n_clusters, n_init, stop, rng)
+    coreset = Coreset.sample(space, size, rng) if sampled else Coreset.whole(space)
+    best = best_start(coreset, n_clusters, n_init, stop, rng)
     return _converge(space, best.centres, best.mass, 0 if sampled else best.n_iter, stop)
 
 
@@ -163,5 +168,5 @@ def kmeans_from(space: Space, centres: FloatArray, stop: Stop) -> Solution:
     if space.curves.in_memory:
         points = as_points(space.curves.whole())
         partition = Partition(points, space.weights_at(), space.metric, centres)
-        n_iter = sum(1 for _ in lloyd_steps(partition, stop))
+        n_iter = lloyd_steps(partition, stop)
     return _converge(space, centres, None, n_iter, stop)

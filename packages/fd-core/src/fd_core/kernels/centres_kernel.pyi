@@ -10,16 +10,16 @@ def assign(
     metric: FloatArray,
     labels: IntArray,
     margins: FloatArray,
-    pull: FloatArray,
+    residual_sum: FloatArray,
     mass: FloatArray,
 ) -> float: ...
 def memberships(squares: FloatArray, fuzziness: float) -> None: ...
-def share_out(
+def assign_fuzzy(
     X: FloatArray,
     weights: FloatArray,
     centres: FloatArray,
     metric: FloatArray,
     fuzziness: float,
-    pull: FloatArray,
+    residual_sum: FloatArray,
     mass: FloatArray,
 ) -> float: ...

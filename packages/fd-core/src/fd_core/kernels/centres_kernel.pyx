@@ -27,10 +27,10 @@ def squared_distances(
             _distances(&X[i, 0], &centres[0, 0], &metric[0], k, d, &out[i, 0])
 
 
-cdef dispatched _pull(
-    double* pull, double weight, const double* x, const double* c, Py_ssize_t d
+cdef dispatched _add_residual(
+    double* residual_sum, double weight, const double* x, const double* c, Py_ssize_t d
 ) noexcept nogil:
-    add_difference(pull, weight, x, c, d)
+    add_difference(residual_sum, weight, x, c, d)
     return 0
 
 
@@ -41,13 +41,13 @@ def assign(
     const double[::1] metric,
     Py_ssize_t[::1] labels,
     double[::1] margins,
-    double[:, ::1] pull,
+    double[:, ::1] residual_sum,
     double[::1] mass,
 ):
     """Label each curve with its nearest centre, and return the inertia.
 
     A margin is the second least squared distance less the least. Each cluster's Σ w·(x − c) is
-    added to `pull` and its Σ w to `mass`.
+    added to `residual_sum` and its Σ w to `mass`.
     """
     cdef Py_ssize_t i, j, own, k = centres.shape[0], d = X.shape[1]
     cdef double least, second, inertia = 0
@@ -63,7 +63,7 @@ def assign(
             labels[i], margins[i] = own, second - least
             inertia += weights[i] * least
             mass[own] += weights[i]
-            _pull(&pull[own, 0], weights[i], &X[i, 0], &centres[own, 0], d)
+            _add_residual(&residual_sum[own, 0], weights[i], &X[i, 0], &centres[own, 0], d)
     return inertia
 
 
@@ -99,8 +99,9 @@ def memberships(double[:, ::1] squares, double fuzziness):
             _share(&squares[i, 0], k, fuzziness, &powers[0])
 
 
-cdef dispatched _pull_by_four(
-    double* pull, const double* u, const double* x, const double* c, Py_ssize_t k, Py_ssize_t d
+cdef dispatched _add_four(
+    double* residual_sum, const double* u, const double* x, const double* c, Py_ssize_t k,
+    Py_ssize_t d,
 ) noexcept nogil:
     # Four curves at a time, for a quarter of the stores.
     cdef Py_ssize_t j, t
@@ -109,19 +110,19 @@ cdef dispatched _pull_by_four(
         u0, u1, u2, u3 = u[j], u[k + j], u[2 * k + j], u[3 * k + j]
         total = (u0 + u1) + (u2 + u3)
         for t in range(d):
-            pull[j * d + t] += (
+            residual_sum[j * d + t] += (
                 (u0 * x[t] + u1 * x[d + t]) + (u2 * x[2 * d + t] + u3 * x[3 * d + t])
             ) - total * c[j * d + t]
     return 0
 
 
-def share_out(
+def assign_fuzzy(
     const double[:, ::1] X,
     const double[::1] weights,
     const double[:, ::1] centres,
     const double[::1] metric,
     double fuzziness,
-    double[:, ::1] pull,
+    double[:, ::1] residual_sum,
     double[::1] mass,
 ):
     """As `assign`, but a curve counts in every cluster by its membership to the `fuzziness`."""
@@ -138,8 +139,8 @@ def share_out(
                 u[slot, j] *= weights[i]
                 mass[j] += u[slot, j]
             if slot == 3:
-                _pull_by_four(&pull[0, 0], &u[0, 0], &X[i - 3, 0], &centres[0, 0], k, d)
+                _add_four(&residual_sum[0, 0], &u[0, 0], &X[i - 3, 0], &centres[0, 0], k, d)
             elif i >= n & ~3:
                 for j in range(k):
-                    _pull(&pull[j, 0], u[slot, j], &X[i, 0], &centres[j, 0], d)
+                    _add_residual(&residual_sum[j, 0], u[slot, j], &X[i, 0], &centres[j, 0], d)
     return objective

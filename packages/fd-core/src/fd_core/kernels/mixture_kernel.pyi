@@ -6,6 +6,6 @@ def step(
     forms: FloatArray,
     labels: IntArray | None = None,
     sums: FloatArray | None = None,
-    chances: FloatArray | None = None,
+    responsibilities: FloatArray | None = None,
     densities: FloatArray | None = None,
 ) -> float: ...

@@ -109,14 +109,14 @@ cdef inline double _normalise(double* logs, Py_ssize_t k) noexcept nogil:
 
 
 cdef dispatched _add_products(
-    const double* tile, Py_ssize_t size, const double* chances, double* lanes
+    const double* tile, Py_ssize_t size, const double* responsibilities, double* lanes
 ) noexcept nogil:
     cdef double w[TILE]
     cdef const double* z
     cdef Py_ssize_t a, b, i
     for a in range(size + 1):
         for i in range(TILE):
-            w[i] = chances[i] * tile[a * TILE + i]
+            w[i] = responsibilities[i] * tile[a * TILE + i]
         for b in range(a, size + 1):
             z = tile + b * TILE
             for i in range(LANES):
@@ -129,11 +129,11 @@ cdef dispatched _add_products(
 
 def step(
     const double[:, ::1] Z, const double[:, ::1] forms, const Py_ssize_t[::1] labels=None,
-    double[:, ::1] sums=None, double[:, ::1] chances=None, double[::1] densities=None,
+    double[:, ::1] sums=None, double[:, ::1] responsibilities=None, double[::1] densities=None,
 ):
     """Share the points out by their `labels` or else by the `forms`; return the log likelihood.
 
-    Then either write the components' `sums`, or each point's `chances` and log density.
+    Then either write the components' `sums`, or each point's `responsibilities` and log density.
     """
     cdef Py_ssize_t k = forms.shape[0], pairs = forms.shape[1], size = Z.shape[1]
     cdef Py_ssize_t number, first, count, i, j
@@ -159,7 +159,7 @@ def step(
                 if not summing:
                     densities[first + i] = density
                     for j in range(k):
-                        chances[first + i, j] = shares[j * TILE + i]
+                        responsibilities[first + i, j] = shares[j * TILE + i]
             for j in range(k if summing else 0):
                 _add_products(tile, size, shares + j * TILE, lanes + j * pairs * LANES)
         for j in range(k if summing else 0):

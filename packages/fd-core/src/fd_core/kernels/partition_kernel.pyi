@@ -11,7 +11,7 @@ class Partition:
         metric: FloatArray,
         centres: FloatArray,
         labels: IntArray | None = None,
-        pull: FloatArray | None = None,
+        residual_sum: FloatArray | None = None,
         outer_mass: FloatArray | float = 0.0,
     ) -> None: ...
     def seed(self, j: int, quantiles: FloatArray, order: IntArray) -> None: ...

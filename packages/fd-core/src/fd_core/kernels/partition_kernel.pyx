@@ -19,9 +19,9 @@ cdef struct State:
     const double* metric
     Py_ssize_t* labels
     double* centres
-    double* pull  # Σ w·(x − c) over each cluster, so that c + pull / mass is its mean
+    double* residual_sum  # Σ w·(x − c) over each cluster, whose mean is c + this / mass
     double* mass
-    double* outer_mass  # of curves that count in `pull` but are not in X
+    double* outer_mass  # of curves that count in `residual_sum` but are not in X
     # Elkan's bounds are stored against the length of each centre's path, so that a centre's move
     # rewrites none: upper[i] + path[own] is at least curve i's distance to its own centre, and
     # lower[i, j] − path[j] at most that to another. Its own centre's entry is infinite.
@@ -35,7 +35,7 @@ cdef inline double _square(State* s, Py_ssize_t i, Py_ssize_t j) noexcept nogil:
 
 
 cdef inline void _count(State* s, Py_ssize_t i, Py_ssize_t j, double weight) noexcept nogil:
-    add_difference(s.pull + j * s.d, weight, s.X + i * s.d, s.centres + j * s.d, s.d)
+    add_difference(s.residual_sum + j * s.d, weight, s.X + i * s.d, s.centres + j * s.d, s.d)
 
 
 cdef inline void _relabel(State* s, Py_ssize_t i, Py_ssize_t j, double distance) noexcept nogil:
@@ -49,15 +49,15 @@ cdef inline void _relabel(State* s, Py_ssize_t i, Py_ssize_t j, double distance)
 cdef inline double _recentre(State* s, Py_ssize_t j) noexcept nogil:
     """Move a centre to its cluster's mean, and return how far."""
     cdef double* centre = s.centres + j * s.d
-    cdef double* pull = s.pull + j * s.d
+    cdef double* residual_sum = s.residual_sum + j * s.d
     cdef double step, square = 0, mass = s.mass[j]
     cdef Py_ssize_t t
     if mass <= 0:
         return 0
     for t in range(s.d):
-        step = (centre[t] + pull[t] / mass) - centre[t]
+        step = (centre[t] + residual_sum[t] / mass) - centre[t]
         centre[t] += step
-        pull[t] -= step * mass
+        residual_sum[t] -= step * mass
         square += step * step * s.metric[t]
     s.path[j] += sqrt(square)
     return sqrt(square)
@@ -131,7 +131,7 @@ cdef dispatched _inertia(State* s, double* total) noexcept nogil:
     return 0
 
 
-cdef inline double _chance(State* s, Py_ssize_t i, bint first) noexcept nogil:
+cdef inline double _seed_weight(State* s, Py_ssize_t i, bint first) noexcept nogil:
     return s.weights[i] * (1 if first else s.upper[i] * s.upper[i])
 
 
@@ -141,14 +141,14 @@ cdef void _draw(
 ) noexcept nogil:
     """Copy the curves at these quantiles of w·(distance to the centres so far)², along `order`."""
     cdef Py_ssize_t i, trial, at = 0, last = order[0]
-    cdef double total = 0, passed = 0, chance
+    cdef double total = 0, passed = 0, weight
     for i in range(s.n):
-        total += _chance(s, i, first)
+        total += _seed_weight(s, i, first)
     for trial in range(count):
         while at < length and passed <= ascending[trial] * total:
-            chance = _chance(s, order[at], first)
-            passed += chance
-            last = order[at] if chance > 0 else last
+            weight = _seed_weight(s, order[at], first)
+            passed += weight
+            last = order[at] if weight > 0 else last
             at += 1
         memcpy(drawn + trial * s.d, s.X + last * s.d, s.d * sizeof(double))
 
@@ -179,7 +179,7 @@ cdef class Partition:
     """Curves divided among `centres`, which move in place.
 
     To work on some of the curves while the others stay where they are, give the `labels` of
-    these, the `pull` of all and the `outer_mass` of the others.
+    these, the `residual_sum` of all and the `outer_mass` of the others.
     """
 
     cdef State s
@@ -194,7 +194,7 @@ cdef class Partition:
         const double[::1] metric,
         centres,
         labels=None,
-        pull=None,
+        residual_sum=None,
         outer_mass=0.0,
     ):
         cdef Py_ssize_t i, n = X.shape[0], k = len(centres), d = X.shape[1]
@@ -203,16 +203,16 @@ cdef class Partition:
         self.labels = labels if self.counted else np.zeros(n, np.intp)
         cdef Py_ssize_t[::1] own = self.labels
         cdef double[:, ::1] moving = centres, lower = np.zeros((n, k))
-        cdef double[:, ::1] pulls = pull if self.counted else np.zeros((k, d))
+        cdef double[:, ::1] sums = residual_sum if self.counted else np.zeros((k, d))
         cdef double[::1] upper = np.empty(n)
         totals = np.zeros((3, k))
         self.mass, totals[1] = totals[0], outer_mass
         cdef double[:, ::1] by_centre = totals
-        self.owners = X, weights, metric, pulls, upper, lower
+        self.owners = X, weights, metric, sums, upper, lower
         for i in range(n):
             upper[i] = lower[i, own[i]] = INFINITY
         self.s = State(
-            n, k, d, &X[0, 0], &weights[0], &metric[0], &own[0], &moving[0, 0], &pulls[0, 0],
+            n, k, d, &X[0, 0], &weights[0], &metric[0], &own[0], &moving[0, 0], &sums[0, 0],
             &by_centre[0, 0], &by_centre[1, 0], &by_centre[2, 0], &upper[0], &lower[0, 0],
         )
 
