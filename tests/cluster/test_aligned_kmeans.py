@@ -27,7 +27,7 @@ def test_pruning_changes_nothing(make):
         last, every = assign(space, centres, last), space.matrix(centres)
         assert (last.bounds <= every + 1e-12).all()
         np.testing.assert_array_equal(last.labels, every.argmin(axis=1))
-        np.testing.assert_array_equal(last.distances, every.min(axis=1))
+        np.testing.assert_array_equal(last.losses, space.losses(every.min(axis=1)))
         centres = space.average(centres, last.labels)
     assert (last.bounds < every - 1e-9).mean() > 0.3 or getattr(space, "radius", 1) == 0
 

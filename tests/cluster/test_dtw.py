@@ -67,7 +67,7 @@ def test_a_barycentre_step_averages_along_the_naive_paths(n_curves, n_points, ra
         for i, j in naive_dtw(x, centres[label], radius)[1]:
             sums[label, j] += x[i]
             counts[label, j] += 1
-    found = DTW(blocks(X), radius).barycentre_step(blocks(centres), labels)
+    found = DTW(blocks(X), radius, barycentre_steps=1).average(blocks(centres), labels)
     np.testing.assert_allclose(found, blocks(sums / counts), atol=1e-12)
 
 

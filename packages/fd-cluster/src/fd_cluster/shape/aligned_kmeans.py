@@ -43,22 +43,25 @@ class AlignedSpace(Protocol):
     def drift(self, old: FloatArray, new: FloatArray) -> FloatArray:
         """The most that any distance to each centre can fall by as it moves."""
 
+    def losses(self, distances: FloatArray) -> FloatArray:
+        """What curves at these distances from their centres add to the inertia."""
+
     def average(self, centres: FloatArray, labels: IntArray) -> FloatArray:
         """Better centres for these labels, whose `distances` were the last to be computed."""
 
 
 @dataclass(frozen=True)
 class Partition:
-    """Centres, each curve's nearest one and distance to it, and lower bounds of all distances."""
+    """Centres, each curve's nearest one and its loss there, and lower bounds of all distances."""
 
     centres: FloatArray
     labels: IntArray
-    distances: FloatArray
+    losses: FloatArray
     bounds: FloatArray
 
     @property
     def inertia(self) -> float:
-        return float(np.square(self.distances).sum())
+        return float(self.losses.sum())
 
 
 def assign(space: AlignedSpace, centres: FloatArray, last: Partition | None = None) -> Partition:
@@ -75,20 +78,20 @@ def assign(space: AlignedSpace, centres: FloatArray, last: Partition | None = No
     pairs = np.divmod(np.flatnonzero(in_doubt), len(centres))
     bounds[pairs] = space.distances(centres, *pairs)
     labels = bounds.argmin(axis=1)
-    return Partition(centres, labels, bounds[rows, labels], bounds)
+    return Partition(centres, labels, space.losses(bounds[rows, labels]), bounds)
 
 
 def kmeans_plusplus(space: AlignedSpace, k: int, rng: np.random.Generator) -> FloatArray:
-    """Curves that lie far apart: each is the best of a few, drawn by their squared distance."""
+    """Curves that lie far apart: each is the best of a few, drawn in proportion to their loss."""
     curves = space.curves
     chosen = [rng.integers(len(curves))]
-    squares = space.matrix(curves[chosen])[:, 0] ** 2
+    losses = space.losses(space.matrix(curves[chosen])[:, 0])
     for _ in range(k - 1):
-        chances = squares / squares.sum() if squares.any() else None
-        trials = rng.choice(len(curves), 2 + int(np.log(k)), p=chances)
-        after = np.minimum(squares[:, None], space.matrix(curves[trials]) ** 2)
+        probabilities = losses / losses.sum() if losses.any() else None
+        trials = rng.choice(len(curves), 2 + int(np.log(k)), p=probabilities)
+        after = np.minimum(losses[:, None], space.losses(space.matrix(curves[trials])))
         best = after.sum(axis=0).argmin()
-        squares = after[:, best]
+        losses = after[:, best]
         chosen.append(trials[best])
     return curves[chosen]
 
@@ -103,7 +106,7 @@ def lloyd(
         centres = space.average(current.centres, current.labels)
         empty = np.flatnonzero(np.bincount(current.labels, minlength=len(centres)) == 0)
         if len(empty):
-            centres[empty] = space.curves[np.argsort(-current.distances)[: len(empty)]]
+            centres[empty] = space.curves[np.argsort(-current.losses)[: len(empty)]]
         current = assign(space, centres, current)
         # k-Shape's centres maximise another sum than the inertia, which can therefore rise.
         previous = np.inf if best is None else best.inertia
@@ -144,16 +147,14 @@ class AlignedKMeans(BaseClusterer):
         rng = generator(self.random_state)
         self._settle(X, EvenGrid.over(grid))
         space = self._space(self._prepare(X))
-        if self.init is not None:
-            best, n_iter = lloyd(space, self._prepare(self._initial_centres(X)), *limits)
+        if self.init is None:
+            size = max(_SAMPLE, _SAMPLE_PER_CLUSTER * k)
+            trial = self._trial_space(space.curves[rng.permutation(len(X))[:size]])
+            runs = (lloyd(trial, kmeans_plusplus(trial, k, rng), *limits)[0] for _ in range(n_init))
+            start = min(runs, key=lambda run: run.inertia).centres
         else:
-            size, sample = max(_SAMPLE, _SAMPLE_PER_CLUSTER * k), space
-            if len(X) > size:
-                sample = self._space(space.curves[rng.choice(len(X), size, replace=False)])
-            runs = (lloyd(sample, kmeans_plusplus(sample, k, rng), *limits) for _ in range(n_init))
-            best, n_iter = min(runs, key=lambda run: run[0].inertia)
-            if sample is not space:
-                best, n_iter = lloyd(space, best.centres, *limits)
+            start = self._prepare(self._initial_centres(X))
+        best, n_iter = lloyd(space, start, *limits)
         if (found := len(np.unique(best.labels))) < k:
             warnings.warn(
                 f"Only {found} of n_clusters={k} clusters have curves: "
@@ -210,3 +211,7 @@ class AlignedKMeans(BaseClusterer):
 
     def _space(self, curves: FloatArray) -> AlignedSpace:
         raise NotImplementedError
+
+    def _trial_space(self, curves: FloatArray) -> AlignedSpace:
+        """The space in which the starts are compared."""
+        return self._space(curves)

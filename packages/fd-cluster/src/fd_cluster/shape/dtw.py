@@ -14,8 +14,6 @@ from fd_core.data.parameters import check_number
 from fd_core.kernels.dtw_kernel import add_matches, squared_dtw, squared_lb_keogh
 from fd_core.parallel import map_ranges
 
-BARYCENTRE_STEPS = 1
-
 
 def dtw_distance(x: ArrayLike, y: ArrayLike, *, window: float = 1.0) -> float:
     """Measure the dynamic time warping distance between two curves.
@@ -108,6 +106,7 @@ class DTW:
 
     curves: FloatArray
     radius: int
+    barycentre_steps: int = 30
 
     def matrix(self, others: FloatArray) -> FloatArray:
         n_others = None if others is self.curves else len(others)
@@ -138,22 +137,27 @@ class DTW:
         repeats = np.minimum(2 * self.radius * total, n_points * squares.max(axis=1))
         return np.asarray(np.sqrt(total + repeats))
 
+    def losses(self, distances: FloatArray) -> FloatArray:
+        return np.square(distances)
+
     def average(self, centres: FloatArray, labels: IntArray) -> FloatArray:
-        """Move each point of a centre to the mean of the points that are matched to it."""
-        for _ in range(BARYCENTRE_STEPS):
-            centres = self.barycentre_step(centres, labels)
+        """Move each point of a centre to the mean of the points matched to it, until none moves."""
+        rows = np.arange(len(labels))
+        for _ in range(self.barycentre_steps):
+            old, centres = centres, centres + self._mean_residuals(centres, rows, labels[rows])
+            moved = np.abs(centres - old).max(axis=(1, 2)) > 1e-12 * np.ptp(old, axis=(1, 2))
+            if not len(rows := rows[moved[labels[rows]]]):
+                break
         return centres
 
-    def barycentre_step(self, centres: FloatArray, labels: IntArray) -> FloatArray:
-        rows = np.arange(len(labels))
-
+    def _mean_residuals(self, centres: FloatArray, rows: IntArray, labels: IntArray) -> FloatArray:
         def match(pairs: slice) -> tuple[FloatArray, FloatArray]:
             sums = np.zeros_like(centres), np.zeros_like(centres[:, 0])
             add_matches(self.curves, centres, rows[pairs], labels[pairs], self.radius, *sums)
             return sums
 
         residuals, counts = zip(*map_pairs(match, len(rows), self._cost(centres)), strict=True)
-        return np.asarray(centres + sum(residuals) / np.maximum(sum(counts), 1)[:, None])
+        return np.asarray(sum(residuals) / np.maximum(sum(counts), 1)[:, None])
 
     def _measure(self, others: FloatArray, rows: IntArray, columns: IntArray) -> FloatArray:
         out = np.empty(len(rows))

@@ -47,7 +47,7 @@ class DTWKMeans(AlignedKMeans):
     inertia_ : float
         The sum of the squared distances to the nearest centres.
     n_iter_ : int
-        The iterations of the best start.
+        The iterations of the last run, which takes the best start over all curves.
 
     References
     ----------
@@ -108,3 +108,7 @@ class DTWKMeans(AlignedKMeans):
 
     def _space(self, curves: FloatArray) -> DTW:
         return DTW(curves, self._radius)
+
+    def _trial_space(self, curves: FloatArray) -> DTW:
+        # Barycentres need not settle between assignments to tell a good start from a bad one.
+        return DTW(curves, self._radius, barycentre_steps=1)

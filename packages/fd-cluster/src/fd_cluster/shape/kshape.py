@@ -39,9 +39,9 @@ class KShape(AlignedKMeans):
     labels_ : ndarray of shape (n_obs,)
         The cluster of each training curve.
     inertia_ : float
-        The sum of the squared distances to the nearest centres.
+        The sum of the distances to the nearest centres; they are squares already.
     n_iter_ : int
-        The iterations of the best start.
+        The iterations of the last run, which takes the best start over all curves.
 
     References
     ----------
@@ -76,6 +76,24 @@ class KShape(AlignedKMeans):
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Score the fit on these curves; higher is better.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Curves on the training grid.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            Minus the sum of the distances to the nearest centres, as in `inertia_`.
+        """
+        distances = self._new_curves(X, in_runs=True).map(self._row_task("_to_centres"))
+        return -float(sum(part.min(axis=1).sum() for part in distances))
 
     def _prepare(self, block: FloatArray) -> FloatArray:
         return unit_shapes(self._even.resample(block))

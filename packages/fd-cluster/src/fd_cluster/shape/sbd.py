@@ -71,23 +71,27 @@ class SBD:
     def drift(self, old: FloatArray, new: FloatArray) -> FloatArray:
         return np.asarray(np.sqrt(np.square(new - old).sum(axis=(1, 2))))
 
+    def losses(self, distances: FloatArray) -> FloatArray:
+        """SBD is already a square: half the squared distance between the aligned shapes."""
+        return distances
+
     def average(self, centres: FloatArray, labels: IntArray) -> FloatArray:
         """The shapes with the greatest sum of squared correlations with their shifted members."""
         shapes = np.zeros_like(centres)
+        # Short calls let Ctrl-C through.
+        n_steps = min(_POWER_STEPS, _VALUES_PER_CALL // self.curves.size + 1)
 
-        def extract(clusters: slice) -> None:
+        def iterate(clusters: slice) -> None:
             for cluster in range(clusters.start, clusters.stop):
                 rows = np.flatnonzero(labels == cluster)
                 lags = self._lags[rows, cluster]
-                # Short calls let Ctrl-C through.
-                n_steps = min(_POWER_STEPS, _VALUES_PER_CALL // self.curves.size + 1)
                 for channel, shape in enumerate(shapes[cluster]):
                     for _ in range(_POWER_STEPS // n_steps):
                         arguments = channel, rows, lags, n_steps, _POWER_TOLERANCE, shape
                         if power_steps(self.curves, *arguments):
                             break
 
-        map_ranges(extract, len(centres), 2 * self.curves.size / len(centres))
+        map_ranges(iterate, len(centres), 2 * self.curves.size / len(centres))
         return unit_shapes(shapes)
 
     @cached_property

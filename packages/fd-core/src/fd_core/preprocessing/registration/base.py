@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
-from fd_core.data.curves import Curves
 from fd_core.data.grid import Grid
 from fd_core.preprocessing.base import CurveToCurve, layout_of, map_curves
 
@@ -78,7 +77,11 @@ class Registration(CurveToCurve):
         """
         curves = self._training_curves(X)
         block = curves.whole()
-        return layout_of(curves)(self._fit(curves.holding(block), block))
+        template, warps = self._fit(block, curves.grid)
+        aligned = self._template.apply(block, warps)
+        template += ((aligned.mean(axis=0) - template) @ curves.grid.weights)[..., None]
+        self.template_, self.warps_ = curves.as_given(template)[0], curves.grid.as_given(warps)
+        return layout_of(curves)(aligned)
 
     def transform(self, X: ArrayLike) -> FloatArray:
         """Align curves to the fitted template.
@@ -110,6 +113,6 @@ class Registration(CurveToCurve):
         """
         return self._new_curves(X).map_rows(partial(_warps, self._template, self.grid_))
 
-    def _fit(self, curves: Curves, block: FloatArray) -> FloatArray:
-        """Set `_template` and the fitted attributes, and return the aligned block."""
+    def _fit(self, block: FloatArray, grid: Grid) -> tuple[FloatArray, FloatArray]:
+        """Set `_template`. Return its curve, as a block at any level, and the block's warps."""
         raise NotImplementedError

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
-from fd_core.data.curves import Curves
+from fd_core.data.grid import Grid
 from fd_core.data.parameters import check_count, check_number
 from fd_core.preprocessing.registration.base import Registration, channel_scales
 from fd_core.preprocessing.registration.resampling import EvenGrid, indices_of, interpolate
@@ -15,6 +15,8 @@ from fd_core.preprocessing.smoother import BSplineSmoother
 
 # The search for a warp takes time and memory in the square of this.
 MOST_POINTS = 2048
+# A spline for each point, up to this many, keeps the sharp peaks that are to be matched.
+_MOST_SPLINES = 400
 
 
 @dataclass(frozen=True)
@@ -107,12 +109,13 @@ class ElasticRegistration(Registration):
         self.tol = tol
         self.argvals = argvals
 
-    def _fit(self, curves: Curves, block: FloatArray) -> FloatArray:
+    def _fit(self, block: FloatArray, grid: Grid) -> tuple[FloatArray, FloatArray]:
         penalty, tol = check_number("penalty", self.penalty, 0), check_number("tol", self.tol, 0)
         max_iter = check_count("max_iter", self.max_iter)
-        even, smoother = EvenGrid.over(curves.grid, MOST_POINTS), None
+        even, smoother = EvenGrid.over(grid, MOST_POINTS), None
         if self.smooth:
-            smoother = BSplineSmoother(argvals=even.given).set_output(transform="default")
+            smoother = BSplineSmoother(nbasis=_MOST_SPLINES, argvals=grid.points)
+            smoother.set_output(transform="default")
             smoother.fit((block - block[..., :1]).transpose(0, 2, 1))
         X = _prepare(block, even, smoother)
         scales = channel_scales(X)
@@ -120,9 +123,5 @@ class ElasticRegistration(Registration):
         scales *= np.linalg.norm(np.diff(X / scales), axis=1).mean() or 1
         srvf, self.n_iter_ = karcher_mean(to_srvf(X / scales), penalty, max_iter, tol)
         self._template = ElasticTemplate(even, smoother, scales, penalty, srvf)
-        warps = self._template.warps(block)
-        aligned = self._template.apply(block, warps)
-        mean = even.restore((from_srvf(srvf) * np.nan_to_num(scales, posinf=0))[None])
-        mean += np.average(aligned.mean(axis=0) - mean, 2, curves.grid.weights)[..., None]
-        self.template_, self.warps_ = curves.as_given(mean)[0], curves.grid.as_given(warps)
-        return aligned
+        mean = from_srvf(srvf) * np.nan_to_num(scales, posinf=0)
+        return even.restore(mean[None]), self._template.warps(block)

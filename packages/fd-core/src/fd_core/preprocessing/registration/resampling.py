@@ -20,6 +20,13 @@ def interpolate(block: FloatArray, positions: FloatArray) -> FloatArray:
     return out
 
 
+def integrate(increments: FloatArray) -> FloatArray:
+    """The curves that start at 0 and have these increments."""
+    curves = np.zeros((*increments.shape[:-1], increments.shape[-1] + 1))
+    np.cumsum(increments, axis=-1, out=curves[..., 1:])
+    return curves
+
+
 def indices_of(times: FloatArray, points: FloatArray) -> FloatArray:
     """The fractional indices of `times` among the ascending `points`."""
     return np.interp(times, points, np.arange(len(points)))

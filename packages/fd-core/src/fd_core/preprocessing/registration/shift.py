@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from fd_core.arrays import FloatArray
-from fd_core.data.curves import Curves
+from fd_core.data.grid import Grid
 from fd_core.data.parameters import check_count, check_number
 from fd_core.parallel import map_ranges
 from fd_core.preprocessing.registration.base import Registration, channel_scales
-from fd_core.preprocessing.registration.resampling import EvenGrid, indices_of, interpolate
+from fd_core.preprocessing.registration.resampling import EvenGrid, indices_of, integrate, interpolate
 
 # The fit has converged once no shift changes by this share of a grid step.
 _TOLERANCE = 0.01
@@ -65,20 +65,22 @@ class ShiftTemplate:
         return np.asarray(np.clip(best - most + vertex.clip(-1, 1), -self.reach, self.reach))
 
     def mean_at(self, block: FloatArray, lags: FloatArray) -> FloatArray:
-        """The mean of the shifted curves on the even grid, over those that reach each point."""
+        """The mean of the shifted curves on the even grid.
+
+        It adds up the mean increments of the curves that reach each step, so that it does not jump
+        where one of them ends.
+        """
         n = block.shape[2]
-        levels = block.mean(axis=2, keepdims=True)
 
         def sums(rows: slice) -> tuple[FloatArray, FloatArray]:
-            positions, curves = np.arange(n) + lags[rows, None], block[rows] - levels[rows]
+            positions, curves = np.arange(n) + lags[rows, None], block[rows]
+            covered = np.diff(positions if self.periodic else positions.clip(0, n - 1))
             if self.periodic:
                 positions, curves = positions % n, _closed(curves)
-            # Held end values count only where no curve reaches.
-            weights = np.where(np.abs(positions - (n - 1) / 2) <= n / 2 + self.periodic, 1, 1e-9)
-            return np.einsum("ict,it->ct", interpolate(curves, positions), weights), weights.sum(0)
+            return np.diff(interpolate(curves, positions)).sum(axis=0), covered.sum(axis=0)
 
         totals, counts = zip(*map_ranges(sums, len(block), 4 * self.mean.size), strict=True)
-        return np.asarray(sum(totals) / sum(counts) + levels.mean(axis=0))
+        return integrate(sum(totals) / np.maximum(sum(counts), 1))
 
     def warps(self, block: FloatArray) -> FloatArray:
         return self.even.given + self.step * self.lags(self.even.resample(block))[:, None]
@@ -181,11 +183,11 @@ class ShiftRegistration(Registration):
         self.max_iter = max_iter
         self.argvals = argvals
 
-    def _fit(self, curves: Curves, block: FloatArray) -> FloatArray:
+    def _fit(self, block: FloatArray, grid: Grid) -> tuple[FloatArray, FloatArray]:
         max_iter, periodic = check_count("max_iter", self.max_iter), bool(self.periodic)
         share = (0.5 if periodic else 0.25) if self.max_shift is None else self.max_shift
         share = check_number("max_shift", share, 0, 0.5, ends="(]")
-        even = EvenGrid.over(curves.grid)
+        even = EvenGrid.over(grid)
         X = even.resample(block)
         reach = share * (X.shape[2] - 1 + periodic)
         template = ShiftTemplate(even, channel_scales(X), reach, periodic, X.mean(axis=0))
@@ -197,7 +199,4 @@ class ShiftRegistration(Registration):
             if np.abs(lags - previous).max() < _TOLERANCE:
                 break
         self._template, self.shifts_ = template, template.step * template.lags(X)
-        warps = even.given + self.shifts_[:, None]
-        self.warps_ = curves.grid.as_given(warps)
-        self.template_ = curves.as_given(even.restore(template.mean[None]))[0]
-        return template.apply(block, warps)
+        return even.restore(template.mean[None]), even.given + self.shifts_[:, None]

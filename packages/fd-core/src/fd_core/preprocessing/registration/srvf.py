@@ -11,7 +11,7 @@ import numpy as np
 from fd_core.arrays import FloatArray
 from fd_core.kernels.elastic_kernel import best_warps
 from fd_core.parallel import map_ranges
-from fd_core.preprocessing.registration.resampling import indices_of, interpolate
+from fd_core.preprocessing.registration.resampling import indices_of, integrate, interpolate
 
 STEEPEST = 7
 # The cells of the template and of the curve that a straight piece of a warp may span.
@@ -45,19 +45,13 @@ def to_srvf(block: FloatArray) -> FloatArray:
 
 def from_srvf(srvf: FloatArray) -> FloatArray:
     """The curve from 0 with this SRVF, of shape (n_channels, n_cells)."""
-    return _integral(srvf * np.linalg.norm(srvf, axis=0))
-
-
-def _integral(cells: FloatArray) -> FloatArray:
-    nodes = np.zeros((*cells.shape[:-1], cells.shape[-1] + 1))
-    np.cumsum(cells, axis=-1, out=nodes[..., 1:])
-    return nodes
+    return integrate(srvf * np.linalg.norm(srvf, axis=0))
 
 
 def warp_srvfs(srvfs: FloatArray, warps: FloatArray) -> FloatArray:
     """The mean of q(γ)·√γ' on each cell."""
     return np.asarray(
-        np.diff(interpolate(_integral(srvfs), warps)) / np.diff(warps)[:, None] ** 0.5
+        np.diff(interpolate(integrate(srvfs), warps)) / np.diff(warps)[:, None] ** 0.5
     )
 
 
