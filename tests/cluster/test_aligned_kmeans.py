@@ -55,3 +55,13 @@ def test_centres_on_an_uneven_grid_are_those_of_an_even_one(method):
         model = method(3, init=X[:3], argvals=t).fit(X)
         centres.append([np.interp(even, t, centre) for centre in model.cluster_centers_])
     np.testing.assert_allclose(*centres, atol=0.15)
+
+
+@pytest.mark.parametrize(("model", "gaps"), [(DTWKMeans(1, window=0.2), 0), (KShape(1), 4)])
+def test_an_aligned_curve_lies_on_its_centre(model, gaps):
+    curve = np.exp(-(((np.arange(40) - 20) / 2) ** 2))
+    aligned = model.fit([curve] * 3).align([np.roll(curve, 4)])[0]
+    assert np.isnan(aligned).sum() == gaps
+    np.testing.assert_allclose(
+        aligned[: 40 - gaps], model.cluster_centers_[0, : 40 - gaps], atol=1e-9
+    )

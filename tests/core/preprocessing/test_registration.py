@@ -5,9 +5,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from fd_core.preprocessing.registration.elastic import ElasticRegistration
+from fd_core.preprocessing import ElasticRegistration, ShiftRegistration
 from fd_core.preprocessing.registration.resampling import interpolate
-from fd_core.preprocessing.registration.shift import ShiftRegistration, _correlations
+from fd_core.preprocessing.registration.shift import _correlations
 from fd_core.preprocessing.registration.srvf import STEPS, align
 
 EVEN = np.linspace(0, 1, 101)

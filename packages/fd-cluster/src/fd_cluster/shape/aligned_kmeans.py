@@ -49,6 +49,9 @@ class AlignedSpace(Protocol):
     def average(self, centres: FloatArray, labels: IntArray) -> FloatArray:
         """Better centres for these labels, whose `distances` were the last to be computed."""
 
+    def align(self, centres: FloatArray, labels: IntArray) -> FloatArray:
+        """Each curve, matched to the points of its centre."""
+
 
 @dataclass(frozen=True)
 class Partition:
@@ -182,6 +185,24 @@ class AlignedKMeans(BaseClusterer):
         """
         space = self._space(self._prepare(A))
         return space.matrix(space.curves if B is A else self._prepare(B))
+
+    def align(self, X: ArrayLike) -> FloatArray:
+        """Match each curve to its nearest centre, so that they can be compared point by point.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            Curves on the training grid.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_points[, n_channels])
+            In the units of `cluster_centers_`. Under DTW, the mean of the values matched to each
+            point of the centre; under k-Shape, the shifted curve, with NaN where it has no value.
+        """
+        curves, centres = self._new_curves(X), self._aligned_centres
+        space = self._space(self._prepare(curves.whole()))
+        return curves.as_given(self._restore(space.align(centres, assign(space, centres).labels)))
 
     def _to_centres(self, block: FloatArray) -> FloatArray:
         return self._space(self._prepare(block)).matrix(self._aligned_centres)

@@ -150,6 +150,16 @@ class DTW:
                 break
         return centres
 
+    def align(self, centres: FloatArray, labels: IntArray) -> FloatArray:
+        rows, targets = np.arange(len(labels)), centres[labels]
+        sums = residuals, counts = np.zeros_like(targets), np.zeros_like(targets[:, 0])
+
+        def match(pairs: slice) -> None:
+            add_matches(self.curves, targets, rows[pairs], rows[pairs], self.radius, *sums)
+
+        map_pairs(match, len(rows), self._cost(centres))
+        return np.asarray(targets + residuals / counts[:, None])
+
     def _mean_residuals(self, centres: FloatArray, rows: IntArray, labels: IntArray) -> FloatArray:
         def match(pairs: slice) -> tuple[FloatArray, FloatArray]:
             sums = np.zeros_like(centres), np.zeros_like(centres[:, 0])

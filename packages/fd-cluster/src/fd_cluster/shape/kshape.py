@@ -99,8 +99,8 @@ class KShape(AlignedKMeans):
         return unit_shapes(self._even.resample(block))
 
     def _restore(self, centres: FloatArray) -> FloatArray:
-        deviations = centres.std(axis=2, keepdims=True)
-        return self._even.restore(centres / np.where(deviations > 0, deviations, 1))
+        n_varying = (np.abs(centres) > 0).any(axis=2).sum(axis=1)[:, None, None]
+        return self._even.restore(centres * np.sqrt(n_varying * centres.shape[2]))
 
     def _space(self, curves: FloatArray) -> SBD:
         return SBD(curves)

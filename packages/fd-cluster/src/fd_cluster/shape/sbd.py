@@ -94,6 +94,13 @@ class SBD:
         map_ranges(iterate, len(centres), 2 * self.curves.size / len(centres))
         return unit_shapes(shapes)
 
+    def align(self, centres: FloatArray, labels: IntArray) -> FloatArray:
+        n_curves, _, n_points = self.curves.shape
+        lags = self._measure(*self._transform(centres), np.arange(n_curves), labels)[1]
+        positions = np.arange(n_points) + lags[:, None, None]
+        inside = positions.clip(0, n_points - 1)
+        return np.where(positions == inside, np.take_along_axis(self.curves, inside, 2), np.nan)
+
     @cached_property
     def _amplitudes(self) -> FloatArray:
         return _amplitudes(self._spectra)

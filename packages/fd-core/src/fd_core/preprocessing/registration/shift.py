@@ -11,7 +11,12 @@ from fd_core.data.grid import Grid
 from fd_core.data.parameters import check_count, check_number
 from fd_core.parallel import map_ranges
 from fd_core.preprocessing.registration.base import Registration, channel_scales
-from fd_core.preprocessing.registration.resampling import EvenGrid, indices_of, integrate, interpolate
+from fd_core.preprocessing.registration.resampling import (
+    EvenGrid,
+    indices_of,
+    integrate,
+    interpolate,
+)
 
 # The fit has converged once no shift changes by this share of a grid step.
 _TOLERANCE = 0.01
