@@ -1,13 +1,15 @@
 """The one entry to the readers."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from fdkit.io.formats.load import Source, load, source_name
+from fdkit.io.layouts.fleet import read_series
 from fdkit.io.layouts.log import read_log
 from fdkit.io.layouts.long import read_long
 from fdkit.io.layouts.wide import read_array, read_wide
@@ -171,6 +173,43 @@ def _table(source: Source, options: Options, like: CurveTable | None) -> CurveTa
     return replace(table, source=source_name(source))
 
 
+def read_fleet(
+    source: Source, *, like: Sequence[CurveTable] | None = None, **keywords: Any
+) -> list[CurveTable]:
+    """Read a log of several series, each as if it stood alone.
+
+    Parameters
+    ----------
+    source : path, list of paths, open file or data frame
+        The log, as for `read_curves`.
+    like : list of CurveTable, optional
+        Series whose grids those of the same names must share.
+    **keywords
+        Those of `read_curves`: `period`, and `id` or `each_column` to tell the series apart.
+
+    Returns
+    -------
+    list of CurveTable
+        One for each series. If a series cannot be read, all its curves have a problem.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> hours = pd.date_range("2025-01-06", periods=48, freq="h")
+    >>> log = pd.DataFrame({"hall": hours.hour, "gym": hours.hour % 5}, hours)
+    >>> [table.values.shape for table in read_fleet(log, period="day", each_column=True)]
+    [(2, 24), (2, 24)]
+    """
+    options = Options.of(**keywords)
+    with naming_errors(source):
+        if not options.period or not isinstance(sheet := load(source, options), Sheet):
+            raise InputError("A fleet is a log with dates, and needs `period`.")
+        tables = read_series(sheet, options, like)
+        if not any(table.step for table in tables):  # a fault that all series share
+            raise InputError(tables[0].notes[0])
+    return [replace(table, source=source_name(source)) for table in tables]
+
+
 @contextmanager
 def naming_errors(source: Source) -> Iterator[None]:
     """Put the file's name before what is wrong with it."""
@@ -214,5 +253,6 @@ def on_grid_of(like: CurveTable, table: CurveTable) -> CurveTable:
             f"Its point {at + 1} is {quoted(table.grid_labels[at])}, but that of {like.source} is "
             f"{quoted(like.grid_labels[at])}. Both need the same grid."
         )
-    values = table.values if (order == counting - 1).all() else table.values[:, order]
-    return replace(table, values=values, grid=like.grid, grid_labels=like.grid_labels)
+    if (order != counting - 1).any():
+        table = replace(table, values=table.values[:, order], observed=table.observed[:, order])
+    return replace(table, grid=like.grid, grid_labels=like.grid_labels)
