@@ -101,3 +101,56 @@ def muod(X, Y, w):
 def magnitude_shape(X, Y, w):
     gaps = X - Y.mean(0)
     return {"mo": abs(gaps) @ w, "vo": abs(gaps**2 - Y.var(0)) @ w}
+
+
+def h_modal(X, Y, w):
+    pairs = [np.sqrt((a - b) ** 2 @ w) for a, b in combinations(np.unique(Y, axis=0), 2)]
+    bandwidth = np.quantile(pairs, 0.15) if pairs else 1e-9
+    return np.array([np.exp(-((x - Y) ** 2 @ w) / (2 * bandwidth**2)).mean() for x in X])
+
+
+def extremal(X, Y, w):
+    def distribution(x):
+        """The share of the grid at or under each pointwise depth."""
+        levels = len(Y) - abs((x > Y).sum(0) - (x < Y).sum(0))
+        return [round(w[levels <= level].sum(), 9) for level in range(len(Y) + 1)]
+
+    reference = [distribution(y) for y in Y]
+    return np.array([np.mean([y >= x for y in reference]) for x in map(distribution, X)])
+
+
+def shifted_distance(Y, w):
+    """The outliergram's second step as published: the shifted curve replaces itself in Y."""
+    result = []
+    for row, (x, index) in enumerate(zip(Y, mei(Y, Y, w), strict=True)):
+        others = np.delete(Y, row, axis=0)
+        sign, edge = (1, others.min(0)) if index >= 0.5 else (-1, others.max(0))
+        shifted = x + sign * max((sign * (edge - x)).max(), 0)
+        result.append(outliergram_distance([shifted], np.vstack([others, shifted]), w)[0])
+    return np.array(result)
+
+
+def conditional_scores(x, mean, components, variances, noise):
+    """The mean and covariance of a sparse curve's scores given its readings, and their distance."""
+    read = ~np.isnan(x)
+    cross = variances[:, None] * components[:, read]
+    precision = np.linalg.inv(components[:, read].T @ cross + noise * np.eye(read.sum()))
+    gaps = (x - mean)[read]
+    covariance = np.diag(variances) - cross @ precision @ cross.T
+    return cross @ precision @ gaps, covariance, np.sqrt(gaps @ precision @ gaps)
+
+
+def sparse_curves(n, seed, rising=0):
+    """Falling curves with 4 to 9 readings within 40% of the span; the first `rising` rise.
+
+    Returns the readings, the whole curves, and the two components.
+    """
+    rng, t = np.random.default_rng(seed), np.linspace(0, 1, 101)
+    components = np.sqrt(2) * np.array([np.sin(np.pi * t), np.cos(np.pi * t)])
+    curves = 10 - 8 * t + np.sin(3 * t) + rng.normal(0, [1, 0.5], (n, 2)) @ components
+    X = np.full(curves.shape, np.nan)
+    for row in range(n):
+        at = rng.integers(61) + rng.choice(41, rng.integers(4, 10), replace=False)
+        rise = 16 * (t[at] - t[at].mean()) * (row < rising)
+        X[row, at] = curves[row, at] + rng.normal(0, 0.3, len(at)) + rise
+    return X, curves, components

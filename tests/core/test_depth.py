@@ -80,3 +80,35 @@ def test_a_large_batch_gets_the_ranks_of_single_curves(n, shape):
     values = bend.get(shape, values)
     Y, X = values[:n], np.vstack([values[n // 2 :], [[1e60], [-1e60]]])
     assert_array_equal(FrozenRanks(Y).midranks(X), naive.midranks(X, Y))
+
+
+@pytest.mark.parametrize(
+    ("fast", "slow"), [(depth.h_modal_depth, naive.h_modal), (depth.extremal_depth, naive.extremal)]
+)
+@given(naive.samples(least=2, least_points=1))
+def test_depths_of_whole_curves_match_naive_versions(fast, slow, sample):
+    Y, X, grid = sample
+    w = naive.weights(grid)
+    assert_allclose(fast(X, Y, argvals=grid), slow(X, Y, w), atol=1e-9)
+    assert_allclose(fast(Y, argvals=grid), slow(Y, Y, w), atol=1e-9)
+
+
+def test_modal_depth_over_many_tiles_and_far_from_the_centre():
+    Y = np.random.default_rng(0).normal(size=(1100, 3))
+    Y[::100] += 1e9
+    expected = [np.exp(-((y - Y) ** 2).mean(axis=1) / 2).mean() for y in Y]
+    assert_allclose(depth.h_modal_depth(Y, bandwidth=1), expected, atol=1e-8)
+    assert_allclose(depth.h_modal_depth(Y.copy(), Y, bandwidth=1), expected, atol=1e-8)
+
+
+def test_extremal_depth_over_many_batches():
+    Y = np.random.default_rng(0).normal(size=(3000, 20)).cumsum(axis=1)
+    levels = np.sort(-abs(2 * Y.argsort(axis=0).argsort(axis=0) - 2999))
+    expected = (np.lexsort(levels.T[::-1]).argsort() + 1) / 3000
+    assert_array_equal(depth.extremal_depth(Y), expected)
+    assert_array_equal(depth.extremal_depth(Y.copy(), Y), expected)
+
+
+def test_the_published_nox_outliers_have_the_least_modal_depth(load_curves):
+    X = load_curves("poblenou_nox")
+    assert set(X.index[depth.h_modal_depth(X).argsort()[:2]]) == {"2005-03-18", "2005-04-29"}

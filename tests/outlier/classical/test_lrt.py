@@ -43,3 +43,9 @@ def test_a_larger_alpha_draws_the_fence_in():
         LRTOutlierDetector(alpha=a).fit(X).channel_references_[0].threshold for a in (0.01, 0.5)
     ]
     assert fences[0] > fences[1]
+
+
+def test_a_group_that_escapes_the_trimming_hides_itself(load_curves):
+    X = load_curves("octane")
+    assert not len(lrt(X).outliers)
+    assert lrt(X, trim=0.4).outliers.tolist() == [24, 25, 35, 36, 37, 38]

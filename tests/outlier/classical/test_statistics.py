@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import naive
 from fd_core import create
 from fd_core.datasets import make_outliers
+from fd_outlier import outliergram
 
 NAIVE = {
     "outliergram": lambda X, Y, w: {"distance": naive.outliergram_distance(X, Y, w)},
@@ -61,3 +62,21 @@ def test_magnitude_shape_keeps_its_moments_and_scores_by_its_formula():
     assert_allclose(fitted.mu_ - 1e6, X.mean(0), atol=1e-8)
     assert_allclose(fitted.var_, X.var(0), atol=1e-8)
     assert_array_equal(fitted.score_samples(X + 1e6), -(fitted.mo_train_**2 + fitted.vo_train_**2))
+
+
+@given(naive.samples(least=4))
+def test_the_outliergrams_second_step_matches_a_naive_version(sample):
+    Y, _, _ = sample
+    # Without ties, in steps that a shift does not round.
+    Y = np.round((Y + np.random.default_rng(0).random(Y.shape)) * 2**30) / 2**30
+    w = np.full(Y.shape[1], 1 / Y.shape[1])
+    assume((abs(naive.mei(Y, Y, w) - 0.5) > 1e-9).all())
+    fitted = create("outliergram").fit(Y)
+    for found in fitted.shifted_distance_train_, fitted.statistics(Y)["shifted_distance"]:
+        assert_allclose(found, naive.shifted_distance(Y, w), atol=1e-12)
+
+
+def test_the_second_step_finds_el_nino_of_1997(load_curves):
+    X = load_curves("elnino")
+    first, both = (set(X.index[outliergram(X, shift=s).by_kind["shape"]]) for s in (False, True))
+    assert both - first == {1997}

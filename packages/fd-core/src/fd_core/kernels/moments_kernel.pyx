@@ -76,25 +76,6 @@ def column_moments(
         )
 
 
-cdef dispatched _subtract(
-    const double* X, Py_ssize_t n, Py_ssize_t p, const double* origin, double* gaps, double* sums
-) noexcept nogil:
-    cdef Py_ssize_t i, j
-    for i in range(n):
-        for j in range(p):
-            gaps[i * p + j] = X[i * p + j] - origin[j]
-            sums[j] += gaps[i * p + j]
-    return 0
-
-
-def subtract(
-    const double[:, ::1] X, const double[::1] origin, double[:, ::1] gaps, double[::1] sums
-):
-    """gaps = X − origin, whose column sums are added to `sums`."""
-    with nogil:
-        _subtract(&X[0, 0], X.shape[0], X.shape[1], &origin[0], &gaps[0, 0], &sums[0])
-
-
 cdef dispatched _along_axes(
     const double* X, Py_ssize_t n, Py_ssize_t p, const double* mean, const double* axes,
     Py_ssize_t n_axes, double* centred, double* scores, double* products,

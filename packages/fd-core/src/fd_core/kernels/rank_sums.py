@@ -24,10 +24,21 @@ _TERMS: dict[str, tuple[int, Callable[[int], int]]] = {
 
 @dataclass(frozen=True)
 class RankMean:
-    """A statistic to be summed: its name, and the weight of each grid point.
+    """A statistic that is a weighted mean, over the grid, of a function of a curve's ranks.
 
-    The names are "mbd", "mei", "fm" and "tvd"; "rank", the mid-rank's distance from the middle as
-    a share of n, and "squared_rank"; and "equal", the share of values equal to the curve's.
+    Parameters
+    ----------
+    name : str
+        "mbd", "mei", "fm" or "tvd"; "rank", the mid-rank's distance from the middle as a share of
+        n, or "squared_rank"; or "equal", the share of values equal to the curve's.
+    weights : ndarray of shape (n_points,)
+        The weight of each grid point.
+
+    Examples
+    --------
+    >>> from fd_core import FrozenRanks
+    >>> FrozenRanks(np.array([[0.0], [1]]), [RankMean("mei", np.ones(1))]).own
+    {'mei': array([1. , 0.5])}
     """
 
     name: str

@@ -97,6 +97,7 @@ class FrozenRanks:
     Parameters
     ----------
     X : ndarray of shape (n_curves, n_points)
+        The reference curves.
     means : sequence of RankMean
         The statistics that `own` and `means` give.
     visit : callable, optional
@@ -105,6 +106,7 @@ class FrozenRanks:
     Attributes
     ----------
     columns : ndarray of shape (n_points, n_curves)
+        The sorted reference values at each point.
     own : dict of str to ndarray
         The statistics of the reference curves.
 
@@ -126,6 +128,18 @@ class FrozenRanks:
         self._sums = RankSums(means, len(X))
 
     def counts(self, X: FloatArray) -> Iterator[tuple[slice, Counts, Counts]]:
+        """Count the reference values below each value, a few points at a time.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_obs, n_points)
+            Any curves, as C-ordered float64.
+
+        Yields
+        ------
+        points, below, upto : slice, ndarray, ndarray
+            The counts below, and below or equal: a row a point. The arrays are reused.
+        """
         m, p = X.shape
         height = tile_height(m, p)
         values, counts = np.empty((height, m)), np.empty((2, height, m), np.int32)
@@ -138,7 +152,18 @@ class FrozenRanks:
             yield points, below, upto
 
     def means(self, X: FloatArray) -> dict[str, FloatArray]:
-        """The statistics of any curves."""
+        """Compute the statistics that were asked for at construction.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_obs, n_points)
+            Any curves, as C-ordered float64.
+
+        Returns
+        -------
+        dict of str to ndarray
+            For each `RankMean`, one number a curve.
+        """
 
         def batch(rows: slice) -> FloatArray:
             totals = self._sums.zeros(rows.stop - rows.start)
@@ -149,7 +174,18 @@ class FrozenRanks:
         return self._sums.finish(np.concatenate(map_batches(batch, X), axis=1))
 
     def midranks(self, X: FloatArray) -> FloatArray:
-        """At each point: the reference values below, plus half of one more than those equal."""
+        """Rank each value among the reference values at its point.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_obs, n_points)
+            Any curves, as C-ordered float64.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_points)
+            The number of reference values below, plus half of one more than those equal.
+        """
         ranks = np.empty(X.shape)
 
         def batch(rows: slice) -> None:

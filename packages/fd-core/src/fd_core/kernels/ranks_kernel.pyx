@@ -67,7 +67,7 @@ def pack_keys(const double[:, ::1] tile, double[:, ::1] keys):
             _pack(&tile[j, 0], tile.shape[1], &keys[j, 0])
 
 
-cdef inline bint _mend_order(double* column, int32_t* order, Py_ssize_t n) noexcept nogil:
+cdef inline bint _insertion_sort(double* column, int32_t* order, Py_ssize_t n) noexcept nogil:
     """Sort the values that differed only in the overwritten bits; false if they are too many."""
     cdef Py_ssize_t k, slot, budget = 8 * n
     cdef double value
@@ -103,7 +103,7 @@ cdef dispatched _unpack(
         for k in range(n):
             upto[k] = below[k] + 1
         return True
-    if not _mend_order(column, order, n):
+    if not _insertion_sort(column, order, n):
         return False
     edge = below[order[0]] = 0
     for k in range(1, n):

@@ -39,7 +39,18 @@ class CurveToCurve(OneToOneFeatureMixin, TransformerMixin, CurveEstimator):
     """A transformer whose output lies on the grid of its input."""
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        """The columns' labels. Numbers and times are kept too, since they are often the grid."""
+        """The columns' labels. Numbers and times are kept too, since they are often the grid.
+
+        Parameters
+        ----------
+        input_features : array-like of str, optional
+            Names to use; they must equal those seen at `fit`, if any.
+
+        Returns
+        -------
+        ndarray of shape (n_points,)
+            The labels of the output, which are those of the input.
+        """
         names: NDArray[Any] = super().get_feature_names_out(input_features)
         labels = self._column_labels
         if input_features is not None or labels is None:

@@ -34,10 +34,17 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
     Attributes
     ----------
     n_components_ : int
+        How many were kept.
     mean_ : ndarray of shape (n_points[, n_channels])
+        The mean curve.
     components_ : ndarray of shape (n_components_, n_points[, n_channels])
         Orthonormal under the grid's weights, which sum to 1.
     explained_variance_, explained_variance_ratio_ : ndarray of shape (n_components_,)
+        The variance of each score, and its share of the total.
+
+    References
+    ----------
+    Ramsay and Silverman (2005). Functional Data Analysis, second edition, chapter 8. Springer.
 
     Examples
     --------
@@ -51,12 +58,38 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
         self.argvals = argvals
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Find the components of `X`, of shape (n_obs, n_points[, n_channels])."""
+        """Find the mean and the components.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The training curves.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        FPCA
+            This transformer.
+        """
         self._fit(X)
         return self
 
     def fit_transform(self, X: ArrayLike, y: object = None) -> FloatArray:
-        """Find the components of `X`, and return its scores."""
+        """Find the components, and project the same curves on them.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The training curves.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_components_)
+            The scores.
+        """
         scores: FloatArray = self._fit(X).map_rows(self._project)
         return scores
 
@@ -84,12 +117,34 @@ class FPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimator):
         return curves
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        """The scores, of shape (n_obs, n_components_)."""
+        """Project curves on the components.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_components_)
+            The scores.
+        """
         scores: FloatArray = self._new_curves(X).map_rows(self._project)
         return scores
 
     def inverse_transform(self, X: ArrayLike) -> FloatArray:
-        """The curves that have the scores `X`."""
+        """Rebuild curves from their scores.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_components_)
+            The scores.
+
+        Returns
+        -------
+        ndarray of shape (n_obs, n_points[, n_channels])
+            The curves.
+        """
         check_is_fitted(self)
         scores = as_curves(X, channels=False)
         if scores.n_points != self.n_components_:

@@ -24,6 +24,11 @@ class CurveImputer(CurveToCurve):
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
 
+    Attributes
+    ----------
+    n_features_in_ : int
+        Points a curve.
+
     Examples
     --------
     >>> CurveImputer(argvals=[0, 1, 4, 5]).fit_transform([[0, np.nan, 8, np.nan]])
@@ -36,12 +41,36 @@ class CurveImputer(CurveToCurve):
         self.argvals = argvals
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Check `X`, of shape (n_obs, n_points[, n_channels]), and note its layout."""
+        """Check the curves and note their layout.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, with NaN in their gaps.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        CurveImputer
+            This transformer.
+        """
         _refuse_empty(self._training_curves(X))
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        """A copy of `X` without gaps."""
+        """Fill the gaps of each curve from its own values.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves, with NaN in their gaps.
+
+        Returns
+        -------
+        ndarray
+            A copy of `X` without NaN.
+        """
         curves = self._new_curves(X)
         try:
             return map_curves(curves, partial(_filled, self.grid_.points))

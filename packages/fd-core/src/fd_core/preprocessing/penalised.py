@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -23,6 +22,8 @@ _RESOLUTION = 1e-13
 # On a single curve plain cross-validation now and then follows the noise. A degree of freedom
 # therefore costs 1.4 there, and ever closer to 1 as more curves steady the criterion.
 _EXTRA_COST = 0.4
+# One penalty is well determined by this much data.
+_SAMPLE_CURVES, _SAMPLE_VALUES = 500, 1 << 20
 _GAUSS_NODES, _GAUSS_WEIGHTS = leggauss(2)
 
 
@@ -61,7 +62,7 @@ class SplineModes:
         # Setting the unpenalised polynomials apart keeps them exact.
         powers = np.vander(2 * points - 1, penalised, increasing=True).T
         polynomials, fitted = np.zeros((penalised, table.shape[1])), np.zeros(powers.shape)
-        for _ in range(2):  # the second round wins back the digits that R⁻¹ costs
+        for _ in range(2):  # the second round is iterative refinement
             polynomials += table.products(powers - fitted) @ to_coefficients
             table.combine(polynomials @ to_coefficients.T, fitted)
         rotation = np.linalg.qr(polynomials.T, "complete")[0]
@@ -81,10 +82,15 @@ class SplineModes:
         """What is left of each mode, with a row for each penalty."""
         return 1 / (1 + penalties[:, None] * self.roughness)
 
+    def smoothing_maps(self, penalties: FloatArray) -> FloatArray:
+        """For each penalty, what turns a curve's products with the splines into coefficients."""
+        return self.modes * (self.unit * self.shrinkage(penalties))[:, None] @ self.modes.T
+
     def best_penalties(self, curves: Curves) -> FloatArray:
         """For each channel, the penalty with the least generalised cross-validation error."""
         rough = self.roughness[self.roughness > 0]
-        sums = np.sum(curves.map(partial(_energies, self)), axis=0)
+        sample = curves.sample(max(_SAMPLE_CURVES, _SAMPLE_VALUES // curves.n_points), 0)
+        sums = _sums_of_squares(self, sample)
         if not len(rough):
             return np.zeros(curves.n_channels)
         # From next to no smoothing to next to a polynomial.
@@ -94,9 +100,9 @@ class SplineModes:
         by_mode, total = sums[:, :-1], sums[:, -1]
         beyond = np.maximum(total - by_mode.sum(axis=1), _RESOLUTION * total)
         cost = 1 + _EXTRA_COST / curves.n_curves
-        unspent = curves.n_points - cost * kept.sum(axis=1, keepdims=True)
-        errors = (beyond + (1 - kept) ** 2 @ by_mode.T) / np.maximum(unspent, 1e-9) ** 2
-        errors[unspent[:, 0] <= 0] = np.inf
+        freedom = curves.n_points - cost * kept.sum(axis=1, keepdims=True)
+        errors = (beyond + (1 - kept) ** 2 @ by_mode.T) / np.maximum(freedom, 1e-9) ** 2
+        errors[freedom[:, 0] <= 0] = np.inf
         best: FloatArray = penalties[errors.argmin(axis=0)]
         return best
 
@@ -110,7 +116,7 @@ def _penalty_root(splines: BSpline, order: int) -> FloatArray:
     return root * np.sqrt(halves * _GAUSS_WEIGHTS).reshape(-1, 1)
 
 
-def _energies(modes: SplineModes, block: FloatArray) -> FloatArray:
+def _sums_of_squares(modes: SplineModes, block: FloatArray) -> FloatArray:
     """For each channel, the sums of squares along each mode and, last, in all."""
 
     def of_range(rows: slice) -> FloatArray:
@@ -125,17 +131,15 @@ def _energies(modes: SplineModes, block: FloatArray) -> FloatArray:
     return np.asarray(np.sum(_over_rows(of_range, block), axis=0))
 
 
-def smooth(modes: SplineModes, penalties: FloatArray, order: int, block: FloatArray) -> FloatArray:
-    """The smoothed curves of a block, or their derivatives."""
-    smoothed, shrinkage = np.empty_like(block), modes.shrinkage(penalties) * modes.unit
+def smooth(modes: SplineModes, maps: FloatArray, order: int, block: FloatArray) -> FloatArray:
+    """The smoothed curves of a block, or their derivatives, by `SplineModes.smoothing_maps`."""
+    smoothed = np.empty_like(block)
 
     def of_range(rows: slice) -> None:
-        for channel, kept in enumerate(shrinkage):
+        for channel, to_coefficients in enumerate(maps):
             curves = block[rows, channel]
-            # Without its level an offset leaks nowhere, and a flat curve has a derivative of 0.
-            by_mode = modes.splines.products(curves - curves[:, :1]) @ modes.modes
-            by_mode *= kept
-            coefficients = by_mode @ modes.modes.T
+            # Subtracting the first value keeps large offsets exact, and flat derivatives 0.
+            coefficients = modes.splines.products(curves - curves[:, :1]) @ to_coefficients
             if not order:  # B-splines add up to 1
                 coefficients += curves[:, :1]
             modes.derivatives.combine(coefficients, smoothed[rows, channel])

@@ -32,9 +32,16 @@ class BSplineSmoother(CurveToCurve):
     Attributes
     ----------
     nbasis_ : int
+        The number of B-splines used.
     penalty_ : float, or ndarray of shape (n_channels,)
+        The penalty used.
     degrees_of_freedom_ : float, or ndarray of shape (n_channels,)
         The effective number of parameters a curve. Close to `nbasis_`, the basis is the limit.
+
+    References
+    ----------
+    Craven and Wahba (1979). Smoothing noisy data with spline functions. Numerische Mathematik
+    31(4), 377–403.
 
     Examples
     --------
@@ -54,7 +61,20 @@ class BSplineSmoother(CurveToCurve):
         self.argvals = argvals
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Settle the penalty from `X`, of shape (n_obs, n_points[, n_channels])."""
+        """Build the basis and, unless it is given, choose the penalty.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The training curves.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        BSplineSmoother
+            This transformer.
+        """
         return self._fit(X, order=0)
 
     def _fit(self, X: ArrayLike, order: int) -> Self:
@@ -74,12 +94,23 @@ class BSplineSmoother(CurveToCurve):
         else:
             penalties = np.full(curves.n_channels, penalty)
         freedom = modes.shrinkage(penalties).sum(axis=1)
-        self._smooth = partial(smooth, modes, penalties, order)
+        self._smooth = partial(smooth, modes, modes.smoothing_maps(penalties), order)
         self.nbasis_ = len(modes.roughness)
         self.penalty_ = penalties if curves.has_channels else penalties.item()
         self.degrees_of_freedom_ = freedom if curves.has_channels else freedom.item()
         return self
 
     def transform(self, X: ArrayLike) -> FloatArray:
-        """The result on the same grid, in the shape of `X`."""
+        """Evaluate the fitted splines on the grid.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_obs, n_points[, n_channels])
+            The curves.
+
+        Returns
+        -------
+        ndarray
+            The result, in the shape of `X`.
+        """
         return map_curves(self._new_curves(X), self._smooth)

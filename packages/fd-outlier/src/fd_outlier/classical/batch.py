@@ -1,4 +1,4 @@
-"""What the batch functions share: one result type, and the way to it."""
+"""The result type of the batch functions, and their shared body."""
 
 from dataclasses import dataclass
 

@@ -65,7 +65,7 @@ class Depthgram(ByChannel):
         return np.asarray(np.array(ranks) - (self._n + 1) / 2)
 
     def _tables(self, ranks: FloatArray) -> list[tuple[FloatArray, FloatArray]]:
-        """Each panel's epigraph and depth tables, up to a rising function, which no rank sees."""
+        """Each panel's epigraph and depth tables, up to an increasing map, which keeps ranks."""
         squares = ranks**2
         depth = -squares.sum(axis=0)
         over_time = [-(table * self._weights).sum(axis=2).T.copy() for table in (ranks, squares)]

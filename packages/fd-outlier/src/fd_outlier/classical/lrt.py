@@ -11,7 +11,7 @@ from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_count, check_number, generator
 from fd_core.kernels.moments import PointwiseMoments, envelope, residual_moments
 from fd_core.kernels.ranks import own_means
-from fd_core.stats.spread import FlatPoints, sorted_quantile
+from fd_core.stats.spread import FlatPoints
 from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.lrt_bootstrap import already_outlying, bootstrap_maxima, standardised
@@ -46,7 +46,7 @@ class LRT(Reference):
             outlying = already_outlying(Z, weights, statistic[order], n_kept, alpha)
             maxima = bootstrap_maxima(Z, weights, outlying, replaced, n_kept, n_bootstrap, rng)
             # Further digits are Monte Carlo noise, and could differ with BLAS's threads.
-            quantile = round(sorted_quantile(np.sort(maxima), 1 - alpha), 3)
+            quantile = round(float(np.quantile(maxima, 1 - alpha)), 3)
             self.threshold = max(quantile, 1.0)  # within one deviation no curve is outlying
         self.training = self._assessment(X, statistic)
 

@@ -13,7 +13,7 @@ from fd_core.arrays import BoolArray, Counts, FloatArray, IntArray, Singles
 from fd_core.parallel import map_ranges
 
 SMOOTHING = 0.05  # the noise's covariance, as a share of the curves'
-_CONTENDERS = 16  # smoothing is too slight to lift any other curve of a resample to the top
+_CANDIDATES = 16  # the smoothing noise is small, so only a resample's top curves can be its maximum
 
 
 def standardised(X: FloatArray, order: IntArray, centre: FloatArray, unit: FloatArray) -> Singles:
@@ -43,8 +43,8 @@ def already_outlying(
     clean: BoolArray = statistic <= high + (high - low)
     # The tail's shape needs only a rough covariance.
     points = np.flatnonzero(weights)[_spaced(int(np.count_nonzero(weights)), 64)]
-    # A trimmed curve had no part in the deviations that divide it, which swells it as Student's t.
-    unseen = np.where(np.arange(n) < n_kept, 1, (n_kept - 1) / max(n_kept - 3, 1))
+    # A trimmed curve is standardised out of sample, so it has the variance of Student's t.
+    inflation = np.where(np.arange(n) < n_kept, 1, (n_kept - 1) / max(n_kept - 3, 1))
     while not clean.all():
         count = int(clean.sum())
         centre = clean.astype(Z.dtype) @ Z / count
@@ -52,7 +52,7 @@ def already_outlying(
         sample = Z[np.ix_(np.flatnonzero(clean)[_spaced(count, 2048)], points)].astype(np.float64)
         sample = (sample - sample.mean(axis=0)) * np.sqrt(weights[points])
         covariance = sample.T @ sample
-        if np.trace(covariance) <= 1e-18 * len(sample):  # copies have no scale to grow by
+        if np.trace(covariance) <= 1e-18 * len(sample):  # identical curves have no covariance
             clean |= statistic <= 3
             if clean.sum() == count:
                 break
@@ -64,7 +64,7 @@ def already_outlying(
         # The scale is estimated: widen as Student's t widens the normal.
         widening = (stdtrit((count - 1) / second, level / 2) / ndtri(level / 2)) ** 2
         cut = squares[clean].mean() * (1 + excess) * widening * (count + 1) / (count - 1)
-        cut = cut * unseen
+        cut = cut * inflation
         if (squares > cut)[~clean].all():
             break
         clean |= squares <= cut
@@ -79,7 +79,7 @@ def _noise_basis(Z: Singles, outlying: BoolArray) -> Singles:
     if len(clean) <= 2 * clean.shape[1]:
         return clean
     values, vectors = np.linalg.eigh(clean.T @ clean)
-    # The symmetric root is unique, so rounding cannot turn the draws as it can an eigenvector.
+    # The symmetric root is unique, so the draws do not depend on the eigenvectors' signs.
     return np.asarray((vectors * np.sqrt(values.clip(0))) @ vectors.T)
 
 
@@ -110,7 +110,7 @@ def bootstrap_maxima(
     n, p = Z.shape
     basis = _noise_basis(Z, outlying)
     noise_variance, squared = np.einsum("ij,ij->j", basis, basis), Z * Z
-    contenders = min(_CONTENDERS, n - int(outlying.sum()))
+    candidates = min(_CANDIDATES, n - int(outlying.sum()))
 
     def maxima(count: int) -> Singles:
         times = _resample(outlying, count, rng)
@@ -125,7 +125,7 @@ def bootstrap_maxima(
         sizes -= (2 * precision * mean) @ Z.T
         present = (times > 0) & ~outlying
         sizes -= ~present * np.float32(1e38)
-        top = np.sort(np.argpartition(sizes, -contenders)[:, -contenders:])
+        top = np.sort(np.argpartition(sizes, -candidates)[:, -candidates:])
         smoothed = rng.standard_normal((top.size, len(basis)), np.float32) @ basis
         smoothed = smoothed.reshape(*top.shape, p)
         smoothed += Z[top]
@@ -133,6 +133,6 @@ def bootstrap_maxima(
         squares = (np.square(smoothed, out=smoothed) @ precision[:, :, None])[..., 0]
         return np.asarray(np.sqrt((squares * np.take_along_axis(present, top, 1)).max(axis=1)))
 
-    at_once = max(1, max(1 << 16, Z.size // 6) // max(n, contenders * p))
+    at_once = max(1, max(1 << 16, Z.size // 6) // max(n, candidates * p))
     counts = np.diff([*range(0, n_bootstrap, at_once), n_bootstrap])
     return np.concatenate([maxima(count) for count in counts], dtype=np.float64)

@@ -41,7 +41,7 @@ class MUOD(Reference):
         regressors = sum(sums[1:], sums[0]) / max(1, sum(counts))
         self._indices = partial(_indices, regressors, weights)
         indices = np.concatenate(curves.map(self._indices), axis=1)
-        # Only the magnitude has the curves' unit, and so rounding of their size.
+        # Only the magnitude has the curves' unit, so its rounding error scales with them.
         units = 1.0, sizes[0] or 1e-100, 1.0
         self.fences = {
             name: TukeyFence.of(index, factor, 1e-12 * unit)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri, fdtri
 
 from fd_core.arrays import FloatArray
-from fd_core.stats.spread import TukeyFence, sorted_quantile
+from fd_core.stats.spread import TukeyFence
 
 _STARTS = 200
 _REFITTED = 0.975  # the share of normal points that the second fit takes in
@@ -32,11 +32,11 @@ class RobustEllipse:
         n = points.shape[1]
         fences = [TukeyFence.of(coordinate, resolution=1e-9) for coordinate in points]
         origin, unit = np.array([[f.median for f in fences], [f.reach for f in fences]])
-        # Sorted, so that the order of the curves has no say in the random starts.
+        # Sorted, so that the order of the curves does not affect the random starts.
         scaled = ((points[:, np.lexsort(points)].T - origin) / unit).clip(-1e6, 1e6).T
         best = least_determinant(scaled, rng)
         if _determinant(best) < 0.1 * best[2] * best[4] + 1e-14:
-            # So narrow a half may be copies of one curve, or the few spots that sparse counts take.
+            # A nearly singular scatter comes from copies of one curve, or from sparse counts.
             distinct = np.unique(scaled.round(9), axis=1)
             collapsed = _determinant(best) < 1e-14
             if collapsed and max(10, n / 4) <= distinct.shape[1] < n:
@@ -94,7 +94,7 @@ def _reweighted(points: FloatArray, raw: FloatArray) -> FloatArray:
     """Refit to all points that are near the raw fit: half of them is robust, but noisy."""
     squares = _squares(points, raw)
     kept = _half(len(squares)) / len(squares)
-    reach = sorted_quantile(np.sort(squares), kept) * chdtri(2, 1 - _REFITTED) / chdtri(2, 1 - kept)
+    reach = np.quantile(squares, kept) * chdtri(2, 1 - _REFITTED) / chdtri(2, 1 - kept)
     near = squares <= reach
     fit = _moments(*points[:, None, near])[:, 0]
     fit[2:] *= near.sum() / (near.sum() - 1)

@@ -122,7 +122,7 @@ class SparseDetector(BaseDetector):
     Parameters
     ----------
     alpha : float in (0, 0.5]
-        The share of ordinary curves that cross the method's own fence.
+        The share of inliers that cross the method's own fence.
     contamination : float, "auto", thresholder or its name
         The cut: that share of the training curves, the one that `alpha` sets, or that rule.
     argvals : array-like of shape (n_points,), optional
@@ -177,7 +177,7 @@ class SparseDetector(BaseDetector):
         return SparseChannels(channels.channels), found
 
     def p_values(self, X: ArrayLike) -> FloatArray:
-        """The share of ordinary curves, read at the same points, that lie at least as far out.
+        """The share of inliers, read at the same points, that lie at least as far out.
 
         Parameters
         ----------
