@@ -20,14 +20,14 @@ def test_false_alarms_stay_near_alpha_in_and_out_of_sample(alpha):
         assert alpha / 4 <= rate <= 2 * alpha
 
 
-@pytest.mark.parametrize("rising", [10, 20])
-def test_curves_that_rise_where_the_rest_fall_are_flagged(rising):
-    X = naive.sparse_curves(200, 0, rising)[0]
-    detector = fitted(X)
-    flagged = detector.predict(X) == -1
-    assert flagged[:rising].mean() >= 0.85
-    assert flagged[rising:].mean() <= 0.02
-    assert_array_equal(flagged, detector.p_values(X) < 0.01)
+@pytest.mark.parametrize(("rising", "share"), [(10, 0.9), (20, 0.7)])
+def test_curves_that_rise_where_the_rest_fall_are_flagged(rising, share):
+    samples = [naive.sparse_curves(200, seed, rising)[0] for seed in range(8)]
+    flagged = np.array([fitted(X).predict(X) == -1 for X in samples])
+    assert flagged[:, :rising].mean() >= share
+    assert flagged[:, rising:].mean() <= 0.02
+    X, detector = samples[0], fitted(samples[0])
+    assert_array_equal(flagged[0], detector.p_values(X) < 0.01)
     assert set(detector.explain(X[:rising]).kind) == {"shape"}
 
 

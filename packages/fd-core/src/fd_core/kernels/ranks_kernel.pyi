@@ -27,6 +27,11 @@ def add_term(
     sums: FloatArray,
 ) -> None: ...
 def pack_levels(
-    levels: Counts, first: int, weights: NDArray[np.int64], keys: NDArray[np.uint64]
+    below: Counts,
+    upto: Counts,
+    n: int,
+    first: int,
+    weights: NDArray[np.int64],
+    keys: NDArray[np.uint64],
 ) -> None: ...
 def merge_levels(keys: NDArray[np.uint64]) -> None: ...

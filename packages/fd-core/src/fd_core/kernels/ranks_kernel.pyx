@@ -213,15 +213,20 @@ def add_term(
 
 
 def pack_levels(
-    const int32_t[:, ::1] levels, Py_ssize_t first, const int64_t[::1] weights,
-    uint64_t[:, ::1] keys,
+    const int32_t[:, ::1] below, const int32_t[:, ::1] upto, int64_t n, Py_ssize_t first,
+    const int64_t[::1] weights, uint64_t[:, ::1] keys,
 ):
-    """For the curves from `first` on, a row of keys: the level, then the point's weight."""
+    """For a tile that starts at the point `first`, write each curve's keys into its row.
+
+    A key is the level n − |below − above|, which is n times the pointwise depth, then the weight.
+    """
     cdef Py_ssize_t i, j
+    cdef int64_t excess
     with nogil:
         for i in range(keys.shape[0]):
-            for j in range(keys.shape[1]):
-                keys[i, j] = <uint64_t>levels[j, first + i] << 32 | <uint64_t>weights[j]
+            for j in range(below.shape[0]):
+                excess = below[j, i] - (n - upto[j, i])
+                keys[i, first + j] = (n - max(excess, -excess)) << 32 | weights[first + j]
 
 
 def merge_levels(uint64_t[:, ::1] keys):

@@ -147,8 +147,8 @@ def _expectation_maximisation(readings: Readings, basis: SplineBasis, rank: int)
         # Regress the readings on (1, z) ⊗ splines.
         moments, products = np.zeros((n_points, size, size)), np.zeros((n_points, size))
         kernels.pool(*readings, z, covariances, moments, products)
-        gram = (moments.reshape(n_points, -1).T @ basis.pairs).reshape(size, size, nbasis, nbasis)
-        gram = gram.transpose(0, 2, 1, 3).reshape(size * nbasis, -1)
+        sums = (moments.reshape(n_points, -1).T @ basis.pairs).reshape(size, size, nbasis, nbasis)
+        gram = sums.transpose(0, 2, 1, 3).reshape(size * nbasis, -1)
         ridge = model.noise * penalties[owner] * roughness + 1e-9 * count
         gram.flat[:: len(gram) + 1] += ridge
         root = dtrtri(dpotrf(gram)[0])[0]

@@ -131,7 +131,8 @@ class SparseFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimat
         """
         curves = self._new_curves(X)
         scores: FloatArray = curves.map_rows(partial(_scores, self._model))
-        return scores * np.sqrt(self.explained_variance_)
+        scores = scores * np.sqrt(self.explained_variance_)
+        return scores
 
     def reconstruct(
         self, X: ArrayLike, *, level: float = 0.95

@@ -1,5 +1,6 @@
 """The extremal depth against a frozen reference."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from numpy.typing import NDArray
 
 from fd_core.arrays import Counts, FloatArray
 from fd_core.kernels import ranks_kernel as kernels
-from fd_core.kernels.ranks import FrozenRanks, Visitor, map_batches
+from fd_core.kernels.ranks import FrozenRanks, map_batches
 
 
 class ExtremalDepth:
@@ -21,44 +22,35 @@ class ExtremalDepth:
         self._n = len(Y)
         # Whole numbers, so that equal sums of weights stay equal.
         self._weights = np.rint(weights / weights.max() * (2**31 // len(weights))).astype(np.int64)
-        levels = np.empty(Y.shape[::-1], np.int32)
-        self.ranks = FrozenRanks(Y, visit=self._recorder(levels))
-        self._reference = np.empty(Y.shape, np.uint64)
-        map_batches(lambda rows: self._encode(levels, rows.start, self._reference[rows]), Y)
-        self._order = _strings(self._reference).argsort()
+        self._keys = np.empty(Y.shape, np.uint64)
+        self.ranks = FrozenRanks(Y, visit=partial(self._pack, self._keys))
+        map_batches(lambda rows: _finish(self._keys[rows]), Y)
+        self._order = _strings(self._keys).argsort()
 
-    def _recorder(self, levels: Counts) -> Visitor:
-        def record(points: slice, below: Counts, upto: Counts) -> None:
-            levels[points] = self._n - np.abs(below - self._n + upto)  # n times the pointwise depth
-
-        return record
-
-    def _encode(self, levels: Counts, first: int, keys: NDArray[np.uint64]) -> None:
-        kernels.pack_levels(levels, first, self._weights, keys)
-        keys.sort()
-        kernels.merge_levels(keys)
+    def _pack(self, keys: NDArray[np.uint64], points: slice, below: Counts, upto: Counts) -> None:
+        kernels.pack_levels(below, upto, self._n, points.start, self._weights, keys)
 
     def _share(self, keys: NDArray[np.uint64]) -> FloatArray:
-        return (
-            _strings(self._reference).searchsorted(_strings(keys), "right", self._order) / self._n
-        )
+        return _strings(self._keys).searchsorted(_strings(keys), "right", self._order) / self._n
 
     def own(self) -> FloatArray:
         """The depths of the reference curves."""
-        return self._share(self._reference)
+        return self._share(self._keys)
 
     def __call__(self, X: FloatArray) -> FloatArray:
         def batch(rows: slice) -> FloatArray:
-            levels, keys = (
-                np.empty(X[rows].shape[::-1], np.int32),
-                np.empty_like(X[rows], np.uint64),
-            )
+            keys = np.empty(X[rows].shape, np.uint64)
             for counts in self.ranks.counts(X[rows]):
-                self._recorder(levels)(*counts)
-            self._encode(levels, 0, keys)
+                self._pack(keys, *counts)
+            _finish(keys)
             return self._share(keys)
 
         return np.concatenate(map_batches(batch, X))
+
+
+def _finish(keys: NDArray[np.uint64]) -> None:
+    keys.sort()
+    kernels.merge_levels(keys)
 
 
 def _strings(keys: NDArray[np.uint64]) -> NDArray[Any]:

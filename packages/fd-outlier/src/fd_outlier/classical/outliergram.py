@@ -32,7 +32,8 @@ class Outliergram(RankReference):
     def _distance(self, means: dict[str, FloatArray]) -> FloatArray:
         # The distance below the MBD–MEI parabola is 2·var(rank)/(n(n − 1)).
         n = self.ranks.columns.shape[1]
-        return 2 * n / (n - 1) * (means["squared_rank"] - means["rank"] ** 2).clip(0)
+        variance: FloatArray = (means["squared_rank"] - means["rank"] ** 2).clip(0)
+        return variance * float(2 * n / (n - 1))
 
     def _shifted_inside(self, X: FloatArray, mei: FloatArray) -> tuple[IntArray, FloatArray]:
         """The rows that lie outside all other curves somewhere, and those curves moved just inside.

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import fdtri, stdtrit
 
 from fd_core import Assessment, BaseDetector, Reference
-from fd_core.arrays import FloatArray, Seed
+from fd_core.arrays import BoolArray, FloatArray, IntArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.parameters import check_count, check_number
@@ -44,8 +44,8 @@ def _upper_limit(squares: FloatArray, alpha: float) -> float:
     return float((median + quantile * max(deviation, high - median)) ** (1 / _POWER))
 
 
-def _core(curves: Curves, X: FloatArray, count: int) -> FloatArray:
-    """The curves that lie least far out along `count` spherical components, and off them."""
+def _core(curves: Curves, X: FloatArray, count: int) -> IntArray:
+    """The rows that lie least far out along `count` spherical components, and off them."""
     gaps = X - median_and_mad(X)[0]
     squares = gaps**2 @ curves.grid.weights
     directions = gaps / np.sqrt(np.where(squares > 0, squares, 1))[:, None]
@@ -55,7 +55,8 @@ def _core(curves: Curves, X: FloatArray, count: int) -> FloatArray:
     table = np.column_stack([scores, residuals])
     centre, scale = median_and_mad(table)
     outlyingness = (((table - centre) / np.where(scale > 0, scale, np.inf)) ** 2).sum(axis=1)
-    return outlyingness.argsort(kind="stable")[: math.ceil(_CORE * len(X))]
+    order: IntArray = outlyingness.argsort(kind="stable")
+    return order[: math.ceil(_CORE * len(X))]
 
 
 def _above_noise(variances: FloatArray, total: float, n: int, p: int) -> int:
@@ -94,7 +95,7 @@ class Subspace:
         """Two rows: T² and Q."""
         return subspace_distances(X, self.mean, self.root_weights, self.axes, self.variances)
 
-    def limits(self, distances: FloatArray, fitted: Any, alpha: float) -> FloatArray:
+    def limits(self, distances: FloatArray, fitted: IntArray | BoolArray, alpha: float) -> FloatArray:
         """What T² and Q exceed with the chance `alpha`/2 each. The rows `fitted` made the fit."""
         t2, q = distances.copy()
         k, n = len(self.axes), len(t2[fitted])

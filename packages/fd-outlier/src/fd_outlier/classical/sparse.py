@@ -25,11 +25,11 @@ from fd_core.preprocessing.reduced_rank import (
 from fd_core.stats.distinct import distinct_rows
 
 # Each refit leaves out the curves below this Gaussian p-value: first to unmask, then to be precise.
-_TRIMMING = (0.15, 0.1, 0.005)
+_TRIMMING = (0.3, 0.2, 0.01)
 # The first fit leaves out curves with a reading this many median deviations from the median.
 _GROSS = 10.0
-# The density, on the logarithm of the distance, of outliers: 5% of the curves over e^10.
-_OUTLIER_DENSITY = 0.005
+# The outliers' density on the log of the distance: 15% of the curves, spread over 10 units.
+_OUTLIER_DENSITY = 0.015
 _TINY = 1e-300
 
 
