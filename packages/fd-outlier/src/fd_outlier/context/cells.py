@@ -6,7 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from fd_core.arrays import FloatArray
+from fd_core.arrays import FloatArray, IntArray
+from fd_outlier.context import constants
 from fd_outlier.context.constants import CELLS, SHRINKAGE_PERIODS, STRETCH_WIDTHS
 
 
@@ -28,6 +29,11 @@ def stretch_indicators(n_cells: int) -> FloatArray:
     return np.asarray((cells >= ends[:, :1]) & (cells < ends[:, 1:]), dtype=np.float64)
 
 
+@cache
+def _lags(n_cells: int) -> IntArray:
+    return np.abs(np.arange(n_cells) - np.arange(n_cells)[:, None])
+
+
 @dataclass(frozen=True)
 class Metric:
     """The inverse of a shrunk covariance of rows, and each row's `share` in that covariance."""
@@ -36,15 +42,16 @@ class Metric:
     share: FloatArray
 
     @classmethod
-    def of(cls, rows: FloatArray, weights: FloatArray, independent: float = 1.0) -> Self:
-        """`independent` is the share of the rows that carry information of their own."""
+    def of(cls, rows: FloatArray, weights: FloatArray, correlation: float = 0.0) -> Self:
+        """The target is stationary, with that share of the mean `correlation` at each lag."""
         total = weights.sum()
-        shrinkage = SHRINKAGE_PERIODS / (SHRINKAGE_PERIODS + total * independent)
+        shrinkage = constants.SHRINKAGE_PERIODS / (constants.SHRINKAGE_PERIODS + total)
         share = weights * ((1 - shrinkage) / total)
-        covariance = (rows.T * share) @ rows
-        mean_variance = covariance.trace() / (1 - shrinkage) / len(covariance)
-        covariance.flat[:: len(covariance) + 1] += shrinkage * (mean_variance or 1.0)
-        return cls(np.linalg.inv(covariance), share)
+        covariance, lags = (rows.T * share) @ rows, _lags(rows.shape[1])
+        target = np.bincount(lags.ravel(), covariance.ravel()) / ((1 - shrinkage) * len(lags))
+        target[1:] *= correlation / 2
+        target[0] = target[0] or 1.0
+        return cls(np.linalg.inv(covariance + shrinkage * target[lags]), share)
 
     def norms(self, directions: FloatArray) -> FloatArray:
         """The squared Mahalanobis length of each direction; never 0."""

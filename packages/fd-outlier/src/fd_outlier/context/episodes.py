@@ -19,7 +19,7 @@ def lasting_episode(X: FloatArray, change: LastingChange, channel: int) -> Episo
     observed = X[change.rows]
     residuals = np.where(np.isnan(observed), 0, observed - change.baseline)
     usual = change.baseline.mean(axis=0)
-    found = diagnose(usual + residuals.mean(axis=0)[None], usual, np.ones(1), repeat_rate=1.0)
+    found = diagnose(usual + residuals.mean(axis=0)[None], usual, change.noise, repeat_rate=1.0)
     points = slice(found.first[0], found.last[0] + 1)
     # The mean of many periods is neither a spike nor noise, however narrow the change.
     kind = "level" if found.kind[0] in ("spike", "rough") else found.kind[0]

@@ -153,14 +153,18 @@ class Model:
         self, fit: _Round, alternatives: FloatArray, points: slice
     ) -> tuple[FloatArray, FloatArray]:
         """The largest surprise among the tests on cells; and that for each other weekday."""
-        level = fit.mean + self.structure.transform.centre
-        lag = max(1, round(level.shape[1] * constants.SHIFT_HOURS / (24 * self.series.length)))
-        statistics, tries = fit.whitened.shape_statistics(level[:, points], lag)
+        level, n = (fit.mean + self.structure.transform.centre)[:, points], len(self.structure.rows)
+        statistics, tries = fit.whitened.shape_statistics(level)
         z = np.array(statistics)
-        surprise = calibrated(z, normal_surprise(z, np.array(tries)[:, None]), self._ordinary)
-        # Holidays make this tail heavy, and they are what it is to find: it is not calibrated.
-        other_day = normal_surprise(fit.whitened.towards(alternatives[..., points]))
-        return np.maximum(surprise.max(axis=0), other_day.max(axis=0)), other_day
+        surprise = calibrated(z, normal_surprise(z, np.array(tries)[:, None], n), self._ordinary)
+        # Holidays and changes of the clock would make these two tails heavy, and they are what is
+        # to be found, so the tails are not calibrated.
+        other_day = normal_surprise(fit.whitened.towards(alternatives[..., points]), 1, n)
+        share = constants.SHIFT_HOURS / (24 * self.series.length)
+        lag = max(1, round(share * fit.mean.shape[1]))
+        shifts = np.array([np.roll(level, lag, axis=1), np.roll(level, -lag, axis=1)]) - level
+        shifted = normal_surprise(fit.whitened.towards(shifts), constants.SHIFT_TRIES, n)
+        return np.vstack([surprise, other_day, shifted]).max(axis=0), other_day
 
     def _test_texture(
         self, expected: FloatArray, scaler: LocalScale, weights: FloatArray, points: slice
@@ -174,9 +178,12 @@ class Model:
         rates = repeat_rates(X, weights, self.series.weekdays)
         stuck = stuck_surprise(rates[:, : bends.shape[1] - 1])
         z = np.array(statistics)
-        nominal = [*normal_surprise(z, np.array(tries)[:, None]), stuck - np.log(X.shape[1])]
+        nominal = [
+            *normal_surprise(z, np.array(tries)[:, None], len(self.structure.rows)),
+            stuck - np.log(X.shape[1]),
+        ]
         surprise = calibrated(np.array([*z, stuck]), np.array(nominal), self._ordinary)
         # A run that is ordinary in this log must not name another fault.
-        rates[surprise[-1] < constants.HALF_WEIGHT] = 1
+        rates[surprise[-1] < constants.HALF_WEIGHT / 2] = 1
         rates[self._screen.faulty] = np.where(np.diff(X[self._screen.faulty]) == 0, 1e-9, 1)
         return surprise.max(axis=0), roughness, rates

@@ -19,10 +19,11 @@ _NEWS = 4
 
 
 class LastingChange(NamedTuple):
-    """The `rows` of a change, and the curves that they would have had without it."""
+    """The `rows` of a change, and the curves that they would have had without it; each point's `noise`."""
 
     rows: IntArray
     baseline: FloatArray
+    noise: FloatArray
     ongoing: bool
 
 
@@ -41,7 +42,7 @@ def by_others(series: Series) -> Outcome:
     if np.count_nonzero(screen.usable) < constants.MIN_PERIODS:
         return _unjudged(series)
     model = Model(series, screen, "others")
-    changes = _lasting_changes(model.structure, model.changes)
+    changes = _lasting_changes(model)
     return Outcome(model.judge(), screen.faulty, changes, model.structure.day_types(), {})
 
 
@@ -63,7 +64,7 @@ def by_reference(reference: Series, new: Series) -> Outcome:
     changes = []
     if np.count_nonzero((own := Screen.of(new)).usable) >= constants.MIN_PERIODS:
         alone = Model(new, own, "others")
-        changes = _lasting_changes(alone.structure, alone.changes)
+        changes = _lasting_changes(alone)
     return Outcome(judgement, screen.faulty[rows], changes, model.structure.day_types(), {})
 
 
@@ -106,7 +107,7 @@ class _Past(NamedTuple):
         return cls(model, recent.start, bool(screen.faulty[-1]))
 
     def changes(self) -> list[LastingChange]:
-        changes = _lasting_changes(self.model.structure, self.model.changes)
+        changes = _lasting_changes(self.model)
         return [change._replace(rows=change.rows + self.start) for change in changes]
 
 
@@ -123,13 +124,17 @@ def _is_news(series: Series, row: int, change: LastingChange) -> bool:
     return True
 
 
-def _lasting_changes(structure: Structure, changes: list[Change]) -> list[LastingChange]:
-    found = []
-    for start, stop, offset in changes:
+def _lasting_changes(model: Model) -> list[LastingChange]:
+    structure, found = model.structure, []
+    for start, stop, offset in model.changes:
         rows = structure.rows[start:stop]
-        course = running_median(structure.rest)[start:stop] + structure.systematic[rows]
+        course = (
+            running_median(structure.rest, model.window)[start:stop] + structure.systematic[rows]
+        )
         baseline = structure.transform.inverse(course - offset)
-        found.append(LastingChange(rows, baseline, stop == len(structure.rows)))
+        steps = np.diff(structure.transform.inverse(structure.rest), axis=0)
+        noise = np.abs(steps).mean(axis=0) + 1e-300
+        found.append(LastingChange(rows, baseline, noise, stop == len(structure.rows)))
     return found
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fd_outlier.context.constants import CUSTOMARY, GROSS_RATIO
+from fd_outlier.context.constants import CUSTOMARY, DEAD_SURPRISE, GROSS_RATIO
 from fd_outlier.context.series import Series
 
 
@@ -27,6 +27,7 @@ class Screen(NamedTuple):
         dead = _against_custom(flat & whole, counted, series.weekdays) & ~(
             series.holidays & _usual_on_holidays(flat, known & series.holidays)
         )
+        dead = _improbable(dead, series.values[known & ~flat])
         # A few equal readings are a dead meter only if it was dead before.
         dead[1:] |= dead[:-1] & ~whole[1:] & (low == high)[1:] & (low[1:] == low[:-1])
         size = np.maximum(high, -low)
@@ -35,6 +36,15 @@ class Screen(NamedTuple):
         gross = ~flat & ((size > usual * GROSS_RATIO) | (whole & (size < usual / GROSS_RATIO)))
         faulty = dead | _against_custom(gross, counted, series.weekdays)
         return cls(faulty, known & ~faulty)
+
+
+def _improbable(flat: BoolArray, live: FloatArray) -> BoolArray:
+    """The runs of flat periods that chance would not give, as it does where counts are rare."""
+    if not flat.any():
+        return flat
+    rates = (np.count_nonzero(live[:, 1:] == live[:, :-1], axis=0) + 0.5) / (len(live) + 1)
+    runs = np.cumsum(~flat)
+    return np.asarray(flat & (np.bincount(runs, flat)[runs] * -np.log(rates).sum() > DEAD_SURPRISE))
 
 
 def _usual_on_holidays(flat: BoolArray, holidays: BoolArray) -> bool:

@@ -16,8 +16,9 @@ from fd_outlier.reasons.stretches import Stretches
 _ROOT_MEAN, _ROOT_DEVIATION = 0.822, 0.45
 
 
-def normal_surprise(z: FloatArray, tries: float = 1.0) -> FloatArray:
-    """-log p of the largest of so many standard normal `tries`, by Bonferroni's bound."""
+def normal_surprise(z: FloatArray, tries: FloatArray | float, n_periods: float) -> FloatArray:
+    """-log p of the largest of so many `tries`, with a scale that was learnt from `n_periods`."""
+    z = np.sign(z) * np.sqrt(n_periods * np.log1p(z**2 / n_periods))  # from Student's t to normal
     return np.asarray(-np.log(tries) - log_ndtr(-z))
 
 
@@ -62,7 +63,7 @@ class Whitened:
         gaps = np.isnan(z)
         z[gaps] = 0
         cells = cell_means(z)
-        metric = Metric.of(cells, weights)
+        metric = Metric.of(cells, weights, constants.TARGET_CORRELATION)
         if gaps.any():
             _impute(cells, cell_means(gaps * 1.0) == 1, metric.precision)
         products = cells @ metric.precision
@@ -71,7 +72,10 @@ class Whitened:
         factor = 1 / np.maximum(1 - metric.share * squares, 1e-3)
         squares *= factor
         products *= factor[:, None]
-        return cls(metric, scale, products, squares, float(np.median(squares[usable])) or 1.0)
+        ordered = np.sort(squares[usable])
+        # Where most periods are blank, as dry days are, the median says nothing of the others.
+        usual = max(ordered[len(ordered) // 2], ordered[9 * len(ordered) // 10 - 1] / 8)
+        return cls(metric, scale, products, squares, float(usual) or 1.0)
 
     def along(self, directions: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The products of the residuals with `directions` (…, n_periods, n_points); their norms."""
@@ -91,21 +95,22 @@ class Whitened:
         """The z-score for each change in `alternatives`; 0 unless at least half of it is there."""
         products, norms = self.along(alternatives)
         share = np.minimum(products / norms, 1)
-        return self.z_score(np.where(share > 0.5, share * (2 * products - share * norms), 0))
+        distinct = norms > constants.DISTINCT**2 * self.usual / self.products.shape[1]
+        return self.z_score(
+            np.where((share > 0.5) & distinct, share * (2 * products - share * norms), 0)
+        )
 
-    def shape_statistics(self, level: FloatArray, lag: int) -> tuple[list[FloatArray], list[int]]:
-        """z-scores for any departure, a gain, a shift in time and an offset; the tries of each."""
+    def shape_statistics(self, level: FloatArray) -> tuple[list[FloatArray], list[int]]:
+        """z-scores for any departure, a gain and an offset; the tries of each."""
         n_cells = self.products.shape[1]
         distance = np.sqrt(2 * n_cells / self.usual * self.squares) - np.sqrt(2 * n_cells - 1)
         products, norms = self.along(level)
         gain = np.sign(products) * self.z_score(products**2 / norms)
-        shifted = np.array([np.roll(level, lag, axis=1), np.roll(level, -lag, axis=1)]) - level
         stretches = stretch_indicators(n_cells)
         offsets = (stretches / np.sqrt(self.metric.norms(stretches))[:, None]) @ self.products.T
         raised, lowered = offsets.max(axis=0).clip(0), offsets.min(axis=0).clip(max=0)
-        statistics = [distance, gain, -gain, self.towards(shifted).max(axis=0)]
-        statistics += [self.z_score(raised**2), self.z_score(lowered**2)]
-        return statistics, [1, 1, 1, 2, len(stretches), len(stretches)]
+        statistics = [distance, gain, -gain, self.z_score(raised**2), self.z_score(lowered**2)]
+        return statistics, [1, 1, 1, len(stretches), len(stretches)]
 
 
 def _impute(cells: FloatArray, empty: BoolArray, precision: FloatArray) -> None:
