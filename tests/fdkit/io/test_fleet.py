@@ -6,14 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fdkit import read_curves
-from fdkit.io.formats.load import load
-from fdkit.io.layouts.fleet import read_series
-from fdkit.io.options import Options
-
-
-def read_fleet(source, like=None, **keywords):
-    options = Options.of(**keywords)
-    return read_series(load(source, options), options, like)
+from fdkit.io.read import read_fleet
 
 
 def meter(start, periods, freq, seed):
