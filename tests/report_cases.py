@@ -9,12 +9,8 @@ from xml.etree import ElementTree
 import numpy as np
 
 from fd_core import create
-from fdkit import CurveTable
+from fdkit import CurveTable, detect
 from fdkit.findings import Clustering
-from fdkit.workflow.adapter import Judge
-from fdkit.workflow.detection import detect
-from fdkit.workflow.preparation import Preparation
-from fdkit.workflow.spec import Recipe
 
 HOSTILE = [
     "<script>",
@@ -49,8 +45,10 @@ def table_of(X, names=(), start=None, period="day", **fields):
 
 
 def detection(table, method="muod", reference=None, contamination=None):
-    judge = Judge(Recipe.of(method, "detector"), table.grid, contamination)
-    return replace(detect(table, judge, Preparation(), reference), command="fdkit detect data.csv")
+    found = detect(
+        table, method=method, threshold=contamination, reference=reference, context=False
+    )
+    return replace(found.findings, command="fdkit detect data.csv")
 
 
 def clustering(table, labels, **fields):

@@ -67,7 +67,7 @@ def test_a_large_array(rows, data, monkeypatch, monitored):
     words = ["detect", data / "array.npy", "--method", "muod"]
     words += ["--reference", data / "array.npy"] * monitored
     in_memory = rows(*words)
-    monkeypatch.setattr("fdkit.cli.large.LARGE_BYTES", 0)
+    monkeypatch.setattr("fdkit.api.routes.LARGE_BYTES", 0)
     blocks = rows(*words)
     pd.testing.assert_frame_equal(blocks[0], in_memory[0])
     assert blocks[1].out == in_memory[1].out
@@ -99,10 +99,10 @@ def test_an_unreachable_scheduler(fdkit, data, monkeypatch):
 
 
 def test_an_interrupted_run_leaves_nothing(fdkit, data, tmp_path, monkeypatch):
-    from fdkit.workflow.rows import Digest
+    from fdkit.results.digest import Digest
 
     def add(self, rows, add=Digest.add):
-        if self.first is not None:
+        if self.first:
             raise KeyboardInterrupt
         return add(self, rows)
 
@@ -111,10 +111,15 @@ def test_an_interrupted_run_leaves_nothing(fdkit, data, tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("form", ["csv", "json"])
+def test_a_folder_gives_text_too(fdkit, data, form):
+    words = ["detect", "--method", "boxplot", "--format", form]
+    assert fdkit(*words, data / "parts").out == fdkit(*words, data / "whole.parquet").out
+
+
 def test_mistakes(fdkit, data, tmp_path):
     fdkit("detect", data / "parts", "-o", data / "parts/out.parquet").refused("inside")
-    fdkit("detect", data / "parts", "--format", "csv").refused("NAME.parquet")
-    fdkit("detect", tmp_path).refused("no .parquet file")
+    fdkit("detect", tmp_path).refused(tmp_path.name)
     frame = pd.read_parquet(data / "whole.parquet")
     frame[:50].to_parquet(tmp_path / "a.parquet")
     frame.iloc[60, 2] = np.inf

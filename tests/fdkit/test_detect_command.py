@@ -73,12 +73,14 @@ def test_a_log_gives_the_result_of_the_wide_file(fdkit, data_file, load_curves, 
     log = pd.concat([log, log[::400]]).sample(frac=1, random_state=0)
     log.to_csv(file := tmp_path / "log.csv")
     wide = fdkit("detect", data_file("poblenou_nox.csv"), "--format", "csv").frame
-    folded = fdkit("detect", file, "--period", "day", "--format", "csv").frame
+    folded = fdkit("detect", file, "--period", "day", "--no-context", "--format", "csv").frame
     compared = ["status", "score", "kind", "observed"]
     pd.testing.assert_frame_equal(folded.loc[wide.index, compared], wide[compared])
     assert list(folded.drop(wide.index).status) == ["not judged"] * 12
     log.drop(stamps[30:42]).to_csv(file)
-    holed = fdkit("detect", file, "--period", "day", "--format", "csv").frame.loc[days.index[1]]
+    holed = fdkit("detect", file, "--period", "day", "--no-context", "--format", "csv").frame.loc[
+        days.index[1]
+    ]
     assert (holed.status, holed.reason) == ("not judged", "12 of 24 values missing")
 
 

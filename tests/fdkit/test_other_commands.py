@@ -67,7 +67,7 @@ def test_threshold(fdkit, tmp_path, text):
     (file := tmp_path / "scores.csv").write_text(text)
     frame = fdkit("threshold", file, "--format", "csv").frame
     assert list(frame.score) == list(SCORES)
-    assert list(frame.status == "outlier") == list(create("chau").eval(SCORES) == 1)
+    assert list(frame.status == "outlier") == list(create("tail").eval(SCORES) == 1)
 
 
 def test_threshold_of_several_columns_with_a_gap(fdkit, tmp_path):

@@ -14,12 +14,9 @@ from sklearn.neighbors import LocalOutlierFactor
 from fd_cluster import cluster_optim
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
+from fdkit import detect
 from fdkit.report import clustering_report, detection_report
 from fdkit.report.agreement import CLASSICAL
-from fdkit.workflow.adapter import Judge
-from fdkit.workflow.detection import detect
-from fdkit.workflow.preparation import Preparation
-from fdkit.workflow.spec import Recipe
 from report_cases import (
     HOSTILE,
     clustering,
@@ -133,7 +130,7 @@ def test_a_plugin_that_does_not_derive_from_our_base(plugin):
     X[7] += 9
     X[7, 4, 1] = 99
     table = table_of(X, channels=("volts", "amps"))
-    findings = detect(table, Judge(Recipe("foreign", plugin), table.grid), Preparation())
+    findings = detect(table, method=plugin()).findings
     page = detection_report(findings)
     assert "c7 (unlike the others): at t4 in amps its value is 99" in words(part(page, "header"))
     marked = pictures(page)[-1].findall(".//*[@id='flagged']//{*}use")

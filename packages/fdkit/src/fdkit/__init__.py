@@ -1,7 +1,6 @@
 """Find the odd curves and the groups in functional data."""
 
 from importlib import import_module
-from importlib.metadata import version
 
 import lazy_loader
 
@@ -9,9 +8,14 @@ _own, _, _OWN_NAMES = lazy_loader.attach(
     __name__,
     submodules=["plot"],
     submod_attrs={
+        "api.cluster": ["cluster"],
+        "api.detect": ["detect"],
+        "api.monitor": ["monitor"],
+        "api.threshold": ["threshold"],
         "io.options": ["InputError"],
-        "io.read": ["read_curves"],
+        "io.read": ["read_curves", "read_fleet"],
         "io.table": ["CurveTable"],
+        "results.result": ["DetectionResult", "Result"],
     },
 )
 # Their public names are ours too. The last two import NumPy, so they are searched last.
@@ -29,6 +33,8 @@ _PARTS = (
 
 def __getattr__(name: str) -> object:
     if name == "__version__":
+        from importlib.metadata import version
+
         return version("fdkit")
     if name == "__all__":
         return __dir__()

@@ -11,6 +11,8 @@ from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fdkit.io.table import CurveTable, TextArray
 
 OUTLIER, NORMAL, NOT_JUDGED = "outlier", "normal", "not judged"
+MOST_CLOSE_CALLS = 3
+_CLOSE_P_VALUE = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,6 +151,10 @@ class Detection(Findings):
         In order of time.
     partial : ndarray of bool, optional
         From `monitor`, which keeps only the periods asked for: those that are unfinished.
+    pattern : ndarray of int, optional
+        From 1, the separate pattern that a curve belongs to; else at most 0.
+    screened : ndarray of int
+        The rows of `reference` that were left out as gross outliers.
     p_value : ndarray, optional
         The share of clean curves that look at least as odd.
     estimators : mapping of str to estimator
@@ -167,13 +173,15 @@ class Detection(Findings):
     channel: IntArray
     observed: FloatArray
     typical: FloatArray
-    first: IntArray = field(default_factory=lambda: np.empty(0, np.intp))
-    last: IntArray = field(default_factory=lambda: np.empty(0, np.intp))
-    excess: FloatArray = field(default_factory=lambda: np.empty(0))
-    reasons: TextArray = field(default_factory=lambda: np.empty(0, object))
+    first: IntArray
+    last: IntArray
+    excess: FloatArray
+    reasons: TextArray
     expectation: Expectation | None = None
     episodes: tuple[Episode, ...] = ()
     partial: BoolArray | None = None
+    pattern: IntArray | None = None
+    screened: IntArray = field(default_factory=lambda: np.empty(0, np.intp))
     p_value: FloatArray | None = None
     estimators: Mapping[str, Any]
     reference: CurveTable | None = None
@@ -195,17 +203,13 @@ class Detection(Findings):
         rows = np.flatnonzero(self.flagged)
         return rows[np.argsort(-self.score[rows], kind="stable")]
 
-    def reason(self, row: int) -> str:
-        """In words, what stands out in a curve, or why it was not judged."""
-        if self.problems[row]:
-            return str(self.problems[row])
-        if self.column[row] < 0:
-            return str(self.kind[row])
-        several = len(self.table.channels) > 1
-        channel = f" in {self.table.channels[self.channel[row]]}" if several else ""
-        observed, typical = told_apart(self.observed[row], self.typical[row])
-        where = self.table.grid_labels[self.column[row]]
-        return f"{self.kind[row]}{channel}: {observed} at {where}, typically {typical}"
+    @property
+    def close_calls(self) -> IntArray:
+        """The rows of the oddest unflagged curves that are worth showing, the oddest first."""
+        rows = np.flatnonzero(~self.flagged & ~np.isnan(self.score))
+        rows = rows[np.argsort(-self.score[rows], kind="stable")[:MOST_CLOSE_CALLS]]
+        p_values = [None] * len(rows) if self.p_value is None else self.p_value[rows].tolist()
+        return rows[[is_close_call(p, int(self.flagged.sum())) for p in p_values]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -257,7 +261,8 @@ class SharedEvent:
 
     Attributes
     ----------
-    date : date
+    date, end : date
+        The first and last day of the period.
     series : tuple of str
         Those that are flagged, the oddest first.
     n_judged : int
@@ -266,9 +271,14 @@ class SharedEvent:
     """
 
     date: date
+    end: date
     series: tuple[str, ...]
     n_judged: int
     reason: str
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.date).days + 1
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -325,6 +335,11 @@ class Thresholding:
 
 
 AnyFindings: TypeAlias = Detection | Clustering | Fleet | Thresholding
+
+
+def is_close_call(p_value: float | None, n_outliers: int) -> bool:
+    """Whether to show one of the oddest unflagged curves: it is near the cut, or none is beyond."""
+    return not n_outliers or (p_value is not None and p_value <= _CLOSE_P_VALUE)
 
 
 def statuses(judged: BoolArray, flagged: BoolArray) -> TextArray:

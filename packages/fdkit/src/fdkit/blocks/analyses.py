@@ -1,109 +1,151 @@
 """Fit on all the blocks, then give each block the rows that a table in memory would get."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import dask.array as da
 import numpy as np
+from dask.delayed import delayed
 
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.base.estimator import CurveEstimator
 from fd_core.data.curves import as_curves
-from fdkit.blocks.running import Runner
+from fdkit.blocks.running import Runner, running
 from fdkit.io.blocks import Block, Reader, Source
-from fdkit.io.read import blaming, on_grid_of
+from fdkit.io.layouts.gaps import filled_note
+from fdkit.io.options import Options
+from fdkit.io.read import naming_errors, on_grid_of
 from fdkit.io.table import CurveTable
-from fdkit.progress import stage
-from fdkit.workflow import clustering
-from fdkit.workflow.adapter import Frozen, Judge
-from fdkit.workflow.detection import explained
-from fdkit.workflow.preparation import Preparation, prepared
-from fdkit.workflow.rows import Rows, clustering_rows, detection_rows
-from fdkit.workflow.spec import Recipe, rows_of
+from fdkit.progress import Progress
+from fdkit.results.digest import Digest
+from fdkit.results.rows import Rows, clustering_rows, detection_rows
+from fdkit.workflow.clustering import ClusterJob, by_size, describe
+from fdkit.workflow.detection import DetectionJob, blank_detection, method_input, record
+from fdkit.workflow.fitting import FittedDetector
+from fdkit.workflow.preparation import FittedPreparation, Preparation, typical_curve
+from fdkit.workflow.spec import EstimatorSpec, rows_of
 
 
-def _curves(source: Source, preparation: Preparation, runner: Runner) -> tuple[Any, Any]:
-    """The complete curves, prepared, as a Dask array; and the transformer that prepares them."""
-    X = source.array(list(runner.map(source.reader.count, source.blocks, "Checking")))
-    transformer = preparation.fitted(X, source.reader.head.grid)
-    return X if transformer is None else transformer.transform(X), transformer
+@dataclass(frozen=True)
+class CurveBlocks:
+    """Curves, one a row, that are read a block at a time."""
+
+    source: Source
+    runner: Runner
+
+    def _prepared(
+        self, preparation: Preparation, method: EstimatorSpec | None = None
+    ) -> tuple[FittedPreparation, Any, FloatArray]:
+        """The fitted steps; the complete curves after them, as a Dask array; and their grid."""
+        reader, blocks = self.source.reader, self.source.blocks
+        counts = list(self.runner.map(reader.count, blocks, "Checking"))
+        X, steps = self.source.array(counts), FittedPreparation()
+
+        def array(curves: Callable[[CurveTable], FloatArray], shape: tuple[int, ...]) -> Any:
+            read = delayed(partial(_read, reader, curves), pure=False, traverse=False)
+            sized = [pair for pair in zip(blocks, counts, strict=True) if pair[1]]
+            return da.concatenate([da.from_delayed(read(b), (n, *shape), float) for b, n in sized])
+
+        if preparation.steps:
+            steps = FittedPreparation(typical=typical_curve(X))
+            whole = array(steps.whole_curves, X.shape[1:])
+            steps, X = preparation.fit_array(whole, reader.head.grid, steps)
+        if method is not None and method.allows_nan:
+            X = array(partial(_readings, steps, method), X.shape[1:])
+        return steps, X, steps.apply(reader.head)[0].grid
+
+    def detect(self, job: DetectionJob, reference: CurveTable | None) -> Iterator[Rows]:
+        setup, reader = job.setup, self.source.reader
+        if reference is None:
+            steps, X, grid = self._prepared(job.preparation, setup.spec)
+            with self.runner.progress.stage("Fitting"):
+                fitted = setup.fit_blocks(X, grid)
+        else:
+            with naming_errors(reader.head.source):
+                on_grid_of(reference, reader.head)
+            steps = job.preparation.fit(reference)
+            known, X = steps.apply(reference)
+            X = method_input(setup.spec, known, X)[known.judged]
+            fitted = setup.fit_reference(X, known.grid, reference.source)
+        task = partial(_detect_block, reader, steps, setup.spec, fitted, reference)
+        return self.runner.map(task, self.source.blocks, "Judging")
+
+    def cluster(self, job: ClusterJob) -> tuple[Iterator[Rows], str]:
+        """Also a sentence on the choice of k, which is made on a sample."""
+        name, k, clarity = job.spec.name, job.k, ""
+        if not issubclass(job.spec.type, CurveEstimator):
+            raise ValueError(f"{name} needs all the curves in memory, so cannot work in blocks.")
+        steps, X, grid = self._prepared(job.preparation)
+        with self.runner.progress.stage("Fitting"):
+            if job.chooses:
+                curves = as_curves(X)
+                choice = job.choose(curves.as_given(curves.sample(MAX_REFERENCE, 0)), grid)
+                k, clarity = choice.best_k, str(choice)
+            estimator, labels = job.fit(X, grid, k)
+        if not hasattr(estimator, "cluster_centers_") or not hasattr(estimator, "predict"):
+            raise ValueError(f"To work in blocks, {name} needs cluster_centers_ and predict.")
+        for attribute in ("labels_", "membership_"):  # a row for every curve, which no worker needs
+            vars(estimator).pop(attribute, None)
+        order = by_size(labels)
+        task = partial(_cluster_block, self.source.reader, steps, job.spec, estimator, order)
+        return self.runner.map(task, self.source.blocks, "Labelling"), clarity
+
+    def notes(self, digest: Digest) -> list[str]:
+        layout = self.source.reader.layout
+        filled = filled_note(digest.filled_values, digest.filled_curves)
+        return [*(layout.notes if layout else ()), *filled]
 
 
-def detect(
-    source: Source,
-    judge: Judge,
-    preparation: Preparation,
-    reference: CurveTable | None,
-    runner: Runner,
-) -> Iterator[Rows]:
-    if reference is None:
-        X, transformer = _curves(source, preparation, runner)
-        with stage(runner.bars, "Fitting"):
-            frozen = judge.frozen_on(X)
-    else:
-        with blaming(source.reader.head.source):
-            on_grid_of(reference, source.reader.head)
-        transformer = preparation.suiting(reference)
-        known = prepared(reference, transformer)[reference.judged]
-        frozen = judge.frozen_clean(known, reference.source)
-    task = partial(_detect_block, source.reader, transformer, frozen, reference)
-    return runner.map(task, source.blocks, "Judging")
+@contextmanager
+def opened(
+    path: Path, options: Options, scheduler: str | None, progress: Progress
+) -> Iterator[CurveBlocks]:
+    source = Source.open(path, options)
+    with running(scheduler, progress) as runner:
+        yield CurveBlocks(source, runner)
+
+
+def _read(reader: Reader, curves: Callable[[CurveTable], FloatArray], block: Block) -> FloatArray:
+    return curves(reader.table(block))
+
+
+def _readings(steps: FittedPreparation, method: EstimatorSpec, table: CurveTable) -> FloatArray:
+    return rows_of(method_input(method, *steps.apply(table)), np.flatnonzero(table.judged))
 
 
 def _detect_block(
-    reader: Reader, transformer: Any, frozen: Frozen, like: CurveTable | None, block: Block
+    reader: Reader,
+    steps: FittedPreparation,
+    spec: EstimatorSpec,
+    fitted: FittedDetector,
+    like: CurveTable | None,
+    block: Block,
 ) -> Rows:
-    table = reader.table(block) if like is None else on_grid_of(like, reader.table(block))
-    analysed, rows = prepared(table, transformer), np.flatnonzero(table.judged)
-    verdicts = {"": (rows, frozen(rows_of(analysed, rows)))} if len(rows) else {}
-    return detection_rows(
-        explained(table, analysed, frozen.recipe.name, verdicts, like is not None)
-    )
-
-
-def cluster(
-    source: Source,
-    recipe: Recipe,
-    preparation: Preparation,
-    k: int | None,
-    runner: Runner,
-    **choosing: Any,
-) -> tuple[Iterator[Rows], str]:
-    """Also a sentence on the choice of k, which is made on a sample."""
-    if not issubclass(recipe.type, CurveEstimator):
-        raise ValueError(f"{recipe.name} needs all the curves in memory, so cannot work in blocks.")
-    X, transformer = _curves(source, preparation, runner)
-    grid, clarity = source.reader.head.grid, ""
-    with stage(runner.bars, "Fitting"):
-        curves = as_curves(X)
-        sample = curves.as_given(curves.sample(MAX_REFERENCE, 0))
-        if k is None and "n_clusters" not in recipe.settings:
-            choice = clustering.fitted(recipe, sample, grid, None, **choosing)[2]
-            k, clarity = choice.best_k, str(choice)
-        estimator, labels, _ = clustering.fitted(recipe, X, grid, k)
-        order = clustering.by_size(np.asarray(labels))
-    if not hasattr(estimator, "cluster_centers_") or not hasattr(estimator, "predict"):
-        raise ValueError(f"To work in blocks, {recipe.name} needs cluster_centers_ and predict.")
-    for name in ("labels_", "membership_"):  # a row for every curve, which no worker needs
-        vars(estimator).pop(name, None)
-    weights = clustering.point_weights(sample, grid)
-    task = partial(_cluster_block, source.reader, transformer, recipe, estimator, order, weights)
-    return runner.map(task, source.blocks, "Labelling"), clarity
+    table = reader.table(block)
+    table, analysed = steps.apply(table if like is None else on_grid_of(like, table))
+    found, rows = blank_detection(table, analysed, spec.name), np.flatnonzero(table.judged)
+    if fitted.held_out is not None or hasattr(fitted.detector, "p_values"):
+        found = replace(found, p_value=np.full(len(table), np.nan))
+    if len(rows):
+        X = rows_of(method_input(spec, table, analysed), rows)
+        found = record(found, "", rows, X, fitted.detector, fitted.score(X))
+    return detection_rows([found])
 
 
 def _cluster_block(
     reader: Reader,
-    transformer: Any,
-    recipe: Recipe,
+    steps: FittedPreparation,
+    spec: EstimatorSpec,
     estimator: Any,
     order: IntArray,
-    weights: FloatArray,
     block: Block,
 ) -> Rows:
-    table = reader.table(block)
-    analysed = prepared(table, transformer)
+    table, analysed = steps.apply(reader.table(block))
     X = rows_of(analysed, np.flatnonzero(table.judged))
     labels = estimator.predict(X) if len(X) else order[:0]
-    found = clustering.described(table, analysed, recipe, estimator, labels, order, weights)
-    return clustering_rows(found)
+    return clustering_rows(describe(table, analysed, spec, estimator, labels, order))

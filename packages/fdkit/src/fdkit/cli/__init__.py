@@ -1,5 +1,7 @@
 """The command line. Nothing here imports a numerical library until a command needs it."""
 
+import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -7,17 +9,17 @@ from typing import NoReturn
 import click
 
 from fdkit.cli.cluster import cluster
-from fdkit.cli.detect import detect
+from fdkit.cli.detect import detect, monitor
 from fdkit.cli.flags import as_flags
 from fdkit.cli.methods import methods
-from fdkit.cli.terminal import inert
+from fdkit.cli.terminal import say
 from fdkit.cli.threshold import threshold
 
 USER_ERROR, INTERRUPTED = 2, 130
 
 
 @click.group(
-    commands=[detect, cluster, threshold, methods],
+    commands=[detect, monitor, cluster, threshold, methods],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="fdkit")
@@ -27,6 +29,7 @@ def commands() -> None:
     \b
     fdkit detect curves.csv
     fdkit detect log.csv --period day --report days.html
+    fdkit monitor log.csv --period day --fail-on-outlier
     fdkit cluster spectra.csv --derivative 2
     """
 
@@ -34,6 +37,11 @@ def commands() -> None:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake ends in a line or two and exit code 2."""
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        # A notebook leaves this behind, naming a backend that need not be installed here.
+        os.environ.pop("MPLBACKEND", None)
+        # Exit by an exception, so that unfinished files are removed.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(commands.main(words or ["--help"], "fdkit", standalone_mode=False, obj=words) or 0)
     except click.Abort:
@@ -46,5 +54,5 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         message = "There is not enough memory for these curves."
     except (ValueError, ImportError) as error:
         message = str(error)
-    click.echo(f"Error: {inert(as_flags(' '.join(message.splitlines()), commands))}", err=True)
+    say(f"Error: {as_flags(' '.join(message.splitlines()), commands)}", err=True)
     sys.exit(USER_ERROR)

@@ -39,16 +39,14 @@ def _describe(name: str) -> None:
 
 
 def _meanings(estimator: type) -> dict[str, str]:
-    """What the numpydoc docstrings of a class and its bases say of each parameter."""
+    """What the docstrings of a class and its bases say of each parameter."""
+    from docstring_parser import parse
+
     found: dict[str, str] = {}
     for cls in reversed(estimator.__mro__):
-        text = inspect.cleandoc(cls.__doc__ or "").partition("Parameters\n----------\n")[2]
-        names: list[str] = []
-        for line in text.partition("\n---")[0].splitlines():
-            if line[:1].strip():
-                heading, _, form = line.partition(":")
-                names = [name.strip() for name in heading.split(",")]
-                found |= dict.fromkeys(names, f"({form.strip()})" if form else "")
-            else:
-                found |= {name: f"{found[name]} {line.strip()}".strip() for name in names}
+        for parameter in parse(inspect.cleandoc(cls.__doc__ or "")).params:
+            if parameter.args[0] != "attribute":
+                form = f"({parameter.type_name}) " if parameter.type_name else ""
+                meaning = form + " ".join((parameter.description or "").split())
+                found |= dict.fromkeys(map(str.strip, parameter.arg_name.split(",")), meaning)
     return found

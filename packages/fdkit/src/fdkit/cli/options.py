@@ -2,19 +2,15 @@
 
 import ast
 import math
-import shlex
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any, TypeVar, get_args
+from collections.abc import Callable
+from typing import Any, get_args
 
 import click
 
-from fdkit.io.options import DateStyle, Period
-
-F = TypeVar("F", bound=Callable[..., Any])
+from fdkit.io.options import DateStyle, Period, StampEdge
 
 SOURCE = click.Path(exists=True, allow_dash=True)
-_TARGET = click.Path(dir_okay=False, allow_dash=True, readable=False, path_type=Path)
+_TARGET = click.Path(dir_okay=False, allow_dash=True, readable=False)
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -34,30 +30,21 @@ def _setting(text: str) -> tuple[str, Any]:
     if not equals or not name:
         raise click.BadParameter(f"write NAME=VALUE, such as factor=3; got {text!r}.")
     try:
-        return name.replace("-", "_"), ast.literal_eval(value)
+        return name, ast.literal_eval(value)
     except (ValueError, SyntaxError, TypeError):
-        return name.replace("-", "_"), _WORDS.get(value.lower(), value)
+        return name, _WORDS.get(value.lower(), value)
 
 
-def settings_by_owner(
-    settings: tuple[tuple[str, Any], ...], *owners: str
-) -> Mapping[str, dict[str, Any]]:
-    """The method's own settings under "", and those written OWNER.NAME under each owner."""
-    found: dict[str, dict[str, Any]] = {owner: {} for owner in ("", *owners)}
-    for name, value in settings:
-        owner, _, parameter = name.rpartition(".")
-        if owner not in found:
-            owner, parameter = "", name
-        found[owner][parameter] = value
-    return found
+def _threshold(text: str) -> str | float:
+    return text if text[:1].isalpha() else share(text)
 
 
 def _separator(text: str) -> str:
     return {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
-    def decorate(command: F) -> F:
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
         return command
@@ -65,7 +52,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-def method_options(kind: str, default: str) -> Callable[[F], F]:
+def method_options(kind: str, default: str) -> Callable[[Any], Any]:
     return _together(
         click.option(
             "--method",
@@ -76,7 +63,6 @@ def method_options(kind: str, default: str) -> Callable[[F], F]:
         ),
         click.option(
             "--set",
-            "settings",
             multiple=True,
             type=_setting,
             metavar="NAME=VALUE",
@@ -85,89 +71,126 @@ def method_options(kind: str, default: str) -> Callable[[F], F]:
     )
 
 
-def preparation_options(command: F) -> F:
-    return _together(
-        click.option("--smooth", is_flag=True, help="Smooth the curves first."),
-        click.option(
-            "--derivative",
-            type=click.IntRange(min=0),
-            default=0,
-            metavar="ORDER",
-            help="Use this derivative of the smoothed curves.",
-        ),
-    )(command)
+files = click.argument("files", nargs=-1, required=True, type=SOURCE, metavar="FILE...")
 
-
-def output_options(command: F) -> F:
-    return _together(
-        click.option(
-            "-o", "--output", type=_TARGET, help="Write every row: .csv, .json, .parquet."
-        ),
-        click.option(
-            "--format",
-            "form",
-            type=click.Choice(["table", "csv", "json"], case_sensitive=False),
-            help="The form of -o, or else of standard output.",
-        ),
-    )(command)
-
-
-report_option = click.option("--report", type=_TARGET, help="Write a self-contained HTML page.")
-
-scheduler_option = click.option(
-    "--scheduler", metavar="ADDRESS", help="Work in blocks on this Dask scheduler."
+detection_options = _together(
+    click.option(
+        "--threshold",
+        type=_threshold,
+        metavar="RULE_OR_SHARE",
+        help="Cut by a thresholder, or flag this share. By default the method's own fence.",
+    ),
+    click.option("--alpha", type=share, metavar="SHARE", help="The false-alarm rate."),
+    click.option(
+        "--group-by",
+        multiple=True,
+        metavar="COL",
+        help="Judge each group apart; for a log also weekend or month. May be repeated.",
+    ),
+    click.option(
+        "--context/--no-context",
+        default=True,
+        help="Judge each period of a log by its expected curve, or as a plain curve.",
+    ),
+    click.option(
+        "--covariate", multiple=True, metavar="COL", help="What drives a log, such as temperature."
+    ),
+    click.option(
+        "--holidays", metavar="CODE_OR_FILE", help="Such as US or AU-VIC, or a file of dates."
+    ),
+    click.option("--episodes", type=_TARGET, help="Write the changes that last."),
+    click.option(
+        "--min-effect", type=share, metavar="SHARE", help="The least change that is an episode."
+    ),
+    click.option(
+        "--fail-on-outlier",
+        is_flag=True,
+        help="Exit with 3 if a curve is flagged, else with 4 if one could not be judged.",
+    ),
 )
 
+output_options = _together(
+    click.option("-o", "--output", type=_TARGET, help="Write every row: .csv, .json, .parquet."),
+    click.option(
+        "--format",
+        type=click.Choice(["table", "csv", "json"], case_sensitive=False),
+        help="The form of -o, or else of standard output.",
+    ),
+    click.option("--report", type=_TARGET, help="Write a self-contained HTML page."),
+)
 
-def shape_options(command: F) -> F:
-    return _together(
-        click.option("--transpose", is_flag=True, help="Each column is a curve."),
-        click.option("--id", metavar="COL", help="The column of the curves' names."),
-        click.option("--time", metavar="COL", help="The column of times, in a long file or log."),
-        click.option(
-            "--value", multiple=True, metavar="COL", help="The column of values; more are channels."
-        ),
-        click.option("--channel", metavar="COL", help="The column that names each row's channel."),
-        click.option(
-            "--period", type=click.Choice(get_args(Period)), help="Fold a log into such curves."
-        ),
-        click.option("--step", metavar="LENGTH", help="Average a log over steps such as 15min."),
-        click.option("--timezone", metavar="ZONE", help="Move UTC stamps to this zone's clock."),
-        click.option(
-            "--dates", type=click.Choice(get_args(DateStyle)), help="How dates are written."
-        ),
-        click.option(
-            "--max-missing",
-            type=share,
-            default="20%",
-            show_default=True,
-            metavar="SHARE",
-            help="A curve that lacks more is not judged.",
-        ),
-        click.option(
-            "--max-gap",
-            type=click.IntRange(min=0),
-            metavar="N",
-            help="Nor is one that lacks more values in a row.",
-        ),
-    )(command)
+file_options = _together(
+    click.option("--drop", multiple=True, metavar="COL", help="Leave this column out."),
+    click.option("--header/--no-header", default=None, help="Is the first row a header?"),
+    click.option("--names/--no-names", default=None, help="Is the first column labels?"),
+    click.option(
+        "--skip-rows", type=click.IntRange(min=0), metavar="N", help="Rows above the table."
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
+    click.option("--separator", type=_separator, metavar="CHAR", help="Such as ';' or tab."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--missing", multiple=True, metavar="CODE", help="Stands for no value: -999."),
+    click.option("--encoding", metavar="NAME", help="Such as cp1250 or shift_jis."),
+)
 
+# For tables that are not logs.
+curve_options = _together(
+    click.option("--transpose", is_flag=True, help="Each column is a curve."),
+    click.option(
+        "--rescale-time", is_flag=True, help="Stretch runs of unequal length to one grid."
+    ),
+)
 
-def file_options(command: F) -> F:
-    return _together(
-        click.option("--header/--no-header", default=None, help="Is the first row a header?"),
-        click.option("--names/--no-names", default=None, help="Is the first column labels?"),
-        click.option(
-            "--skip-rows", type=click.IntRange(min=0), metavar="N", help="Rows above the table."
-        ),
-        click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-        click.option("--separator", type=_separator, metavar="CHAR", help="Such as ';' or tab."),
-        click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-        click.option("--missing", multiple=True, metavar="CODE", help="Stands for no value: -999."),
-        click.option("--encoding", metavar="NAME", help="Such as cp1250 or shift_jis."),
-    )(command)
-
-
-def command_line() -> str:
-    """The command being run, to be pasted into a shell."""
-    return shlex.join(["fdkit", *(click.get_current_context().obj or ())])
+# All that `detect`, `monitor` and `cluster` share.
+layout_options = _together(
+    click.option(
+        "--transform",
+        multiple=True,
+        metavar="NAME",
+        help="Prepare the curves by this transformer; may be repeated.",
+    ),
+    click.option("--smooth", is_flag=True, help="Smooth the curves first."),
+    click.option(
+        "--derivative",
+        type=click.IntRange(min=0),
+        default=0,
+        metavar="ORDER",
+        help="Use this derivative of the smoothed curves.",
+    ),
+    output_options,
+    click.option("--scheduler", metavar="ADDRESS", help="Work in blocks on this Dask scheduler."),
+    click.option("--id", metavar="COL", help="The column of the curves' or series' names."),
+    click.option("--time", metavar="COL", help="The column of times, in a long file or log."),
+    click.option(
+        "--value", multiple=True, metavar="COL", help="The column of values; more are channels."
+    ),
+    click.option("--channel", metavar="COL", help="The column that names each row's channel."),
+    click.option("--each-column", is_flag=True, help="Each column of a log is a series."),
+    click.option(
+        "--period", type=click.Choice(get_args(Period)), help="Fold a log into such curves."
+    ),
+    click.option("--step", metavar="LENGTH", help="Average a log over steps such as 15min."),
+    click.option(
+        "--stamps",
+        type=click.Choice(get_args(StampEdge)),
+        help="Whether a stamp starts or ends its interval.",
+    ),
+    click.option("--cumulative/--no-cumulative", default=None, help="Is the log a running total?"),
+    click.option("--timezone", metavar="ZONE", help="Move UTC stamps to this zone's clock."),
+    click.option("--dates", type=click.Choice(get_args(DateStyle)), help="How dates are written."),
+    click.option(
+        "--max-missing",
+        type=share,
+        default="20%",
+        show_default=True,
+        metavar="SHARE",
+        help="A curve that lacks more is not judged.",
+    ),
+    click.option(
+        "--max-gap",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Nor is one that lacks more values in a row.",
+    ),
+    file_options,
+)

@@ -1,35 +1,57 @@
 """Group the curves of a table."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fd_cluster import cluster_optim
+from fd_cluster import centre_distances, cluster_optim
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.data.grid import Grid
 from fdkit.findings import Clustering
 from fdkit.io.table import CurveTable
 from fdkit.wording import counted
-from fdkit.workflow.preparation import Preparation, prepared
-from fdkit.workflow.spec import Recipe, rows_of
+from fdkit.workflow.calendars import cluster_names
+from fdkit.workflow.preparation import Preparation
+from fdkit.workflow.spec import EstimatorSpec, rows_of
 
 
-def fitted(
-    recipe: Recipe, X: Any, grid: FloatArray, k: int | None, **choosing: Any
-) -> tuple[Any, Any, Any]:
-    """The estimator, its labels, and what `cluster_optim` said if it had to choose."""
-    if not recipe.takes("n_clusters"):
-        if k is not None:
-            raise ValueError(f"{recipe.name} has no parameter n_clusters for -k to set.")
-    elif k is None and "n_clusters" not in recipe.settings:
-        template = recipe.make(argvals=grid, n_clusters=2)
-        choice = cluster_optim(X, method=template, argvals=grid, **choosing)
-        return choice.estimator, choice.estimator.labels_, choice
-    elif k is not None and k > len(X):
-        raise ValueError(f"-k {k} is more than the {counted(len(X), 'complete curve')}.")
-    estimator = recipe.make(argvals=grid, n_clusters=k)
-    return estimator, estimator.fit_predict(X), None
+@dataclass(frozen=True)
+class ClusterJob:
+    """All that the user asked of a clustering. Without `k`, up to `max_k` clusters are tried."""
+
+    spec: EstimatorSpec
+    preparation: Preparation
+    k: int | None
+    max_k: int
+    criterion: str | None
+
+    def __post_init__(self) -> None:
+        if self.k is not None and "n_clusters" in self.spec.settings:
+            raise ValueError("`k` and the setting n_clusters say the same thing: pass one of them.")
+        if self.k is not None and not self._has_count:
+            raise ValueError(f"{self.spec.name} has no parameter n_clusters for `k` to set.")
+
+    @property
+    def _has_count(self) -> bool:
+        steps = self.spec.settings.get("steps")
+        return hasattr(steps[-1][1], "n_clusters") if steps else self.spec.takes("n_clusters")
+
+    @property
+    def chooses(self) -> bool:
+        return self.k is None and self._has_count and "n_clusters" not in self.spec.settings
+
+    def choose(self, X: FloatArray, grid: FloatArray) -> Any:
+        template = self.spec.make(argvals=grid, n_clusters=2)
+        counts = range(2, self.max_k + 1)
+        return cluster_optim(X, counts, method=template, argvals=grid, criterion=self.criterion)
+
+    def fit(self, X: Any, grid: FloatArray, k: int | None) -> tuple[Any, IntArray]:
+        if k is not None and k > len(X):
+            raise ValueError(f"`k={k}` is more than the {counted(len(X), 'complete curve')}.")
+        estimator = self.spec.make(argvals=grid, n_clusters=k)
+        if k is not None and hasattr(estimator, "steps"):
+            estimator[-1].set_params(n_clusters=k)
+        return estimator, np.asarray(estimator.fit_predict(X), dtype=np.intp)
 
 
 def by_size(labels: IntArray) -> IntArray:
@@ -38,69 +60,86 @@ def by_size(labels: IntArray) -> IntArray:
     return used[np.lexsort((first, -sizes))]
 
 
-def renumbered(labels: IntArray, order: IntArray) -> IntArray:
+def renumber(labels: IntArray, order: IntArray) -> IntArray:
     """Each label's place in `order`, from 1; 0 for noise."""
     numbers = np.zeros(order.max(initial=0) + 2, dtype=np.intp)
     numbers[order] = np.arange(1, len(order) + 1)
     return numbers[np.maximum(labels, -1)]
 
 
-def point_weights(X: FloatArray, points: FloatArray) -> FloatArray:
-    """What each value counts in a distance. Channels have their own units, so their own scales."""
-    grid = Grid.of(points, X.shape[1])
-    scales = np.ones(1) if X.ndim == 2 else X.var(axis=0).mean(axis=0) * X.shape[2]
-    return (grid.as_given(grid.weights)[:, None] / np.where(scales > 0, scales, 1)).ravel()
+def cluster(table: CurveTable, job: ClusterJob) -> Clustering:
+    table, analysed = job.preparation.fit(table).apply(table)
+    X, choice = job.spec.shaped(rows_of(analysed, np.flatnonzero(table.judged))), None
+    if job.chooses:
+        choice = job.choose(X, table.grid)
+        estimator, labels = choice.estimator, choice.labels
+    else:
+        estimator, labels = job.fit(X, table.grid, job.k)
+    found = describe(table, analysed, job.spec, estimator, labels, by_size(labels))
+    return replace(
+        found,
+        preparation=job.preparation.description,
+        choice=choice,
+        clarity="" if choice is None else str(choice),
+        names=cluster_names(found),
+    )
 
 
-def cluster(
-    table: CurveTable, recipe: Recipe, preparation: Preparation, k: int | None, **choosing: Any
-) -> Clustering:
-    """`choosing` goes to `cluster_optim`, if `k` is None."""
-    analysed = prepared(table, preparation.suiting(table))
-    X = rows_of(analysed, np.flatnonzero(table.judged))
-    estimator, labels, choice = fitted(recipe, recipe.shaped(X), table.grid, k, **choosing)
-    labels = np.asarray(labels, dtype=np.intp)
-    weights = point_weights(X, table.grid)
-    found = described(table, analysed, recipe, estimator, labels, by_size(labels), weights)
-    clarity = "" if choice is None else str(choice)
-    return replace(found, preparation=str(preparation), choice=choice, clarity=clarity)
-
-
-def described(
+def describe(
     table: CurveTable,
     analysed: FloatArray,
-    recipe: Recipe,
+    spec: EstimatorSpec,
     estimator: Any,
     labels: IntArray,
     order: IntArray,
-    weights: FloatArray,
 ) -> Clustering:
     """The findings, from the estimator's `labels` of the complete curves."""
     rows = np.flatnonzero(table.judged)
     X = rows_of(analysed, rows)
     numbers, distance = np.zeros(len(table), dtype=np.intp), np.full(len(table), np.nan)
-    numbers[rows] = renumbered(labels, order)
+    numbers[rows] = renumber(labels, order)
     own = getattr(estimator, "cluster_centers_", None)
     centres = np.empty((len(order), *X.shape[1:]))
     for centre, label in zip(centres, order, strict=True):
-        members = X[labels == label]
-        centre[:] = members.mean(axis=0) if own is None else np.reshape(own[label], centre.shape)
-        squares = np.square(members - centre).reshape(len(members), len(weights))
-        distance[rows[labels == label]] = np.sqrt(squares @ weights)
+        mean = X[labels == label].mean(axis=0) if own is None else own[label]
+        centre[:] = np.reshape(mean, centre.shape)
     membership = None
     if hasattr(estimator, "predict_proba"):
         membership = np.full((len(table), len(order)), np.nan)
-        if len(rows):
-            membership[rows] = estimator.predict_proba(recipe.shaped(X))[:, order]
+    if len(rows):
+        distance[rows] = centre_distances(estimator, spec.shaped(X), labels)
+        if membership is not None:
+            membership[rows] = estimator.predict_proba(spec.shaped(X))[:, order]
     return Clustering(
         table=table,
         analysed=analysed,
         problems=table.problems,
-        method=recipe.name,
+        method=spec.name,
         notes=table.notes,
         cluster=numbers,
         centres=centres,
         distance=distance,
         membership=membership,
         estimator=estimator,
+    )
+
+
+def by_shape(table: CurveTable) -> CurveTable:
+    """A fleet with each series divided by its mean absolute value, so that size does not count."""
+    if table.series is None:
+        return table
+    names, owner = np.unique(table.series.astype(str), return_inverse=True)
+    if len(names) < 2:
+        return table
+    rows = np.flatnonzero(table.judged)
+    sums = np.zeros((len(names), *table.values.shape[2:]))
+    np.add.at(sums, owner[rows], np.abs(table.values[rows]).mean(axis=1))
+    counts = np.bincount(owner[rows], minlength=len(names)).clip(1)
+    scale = np.where(sums > 0, (sums.T / counts).T, 1.0)[owner][:, None]
+    note = "Each series was divided by its own mean, so that shapes are compared and not sizes."
+    return replace(
+        table,
+        values=table.values / scale,
+        observed=table.observed / scale,
+        notes=(*table.notes, note),
     )

@@ -1,0 +1,1 @@
+"""Findings as rows, files and summaries, and the objects that the library returns."""

@@ -1,0 +1,59 @@
+"""Names from the calendar for clusters of days or weeks."""
+
+import calendar
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, IntArray
+from fdkit.findings import Clustering
+from fdkit.wording import WEEKDAYS
+
+# A name must hold for this share of a cluster's members.
+_COVERS = 0.85
+
+
+def cluster_names(found: Clustering) -> tuple[str, ...]:
+    """Such as "weekdays, November–March, peak at 18:00". Months suit either hemisphere."""
+    table = found.table
+    if table.dates is None or table.step is None:
+        return ()
+    weekday = (table.dates.astype(np.intp) + 3) % 7  # 1 January 1970 was a Thursday
+    month = table.dates.astype("M8[M]").astype(np.intp) % 12
+    names = []
+    for number in range(1, found.n_clusters + 1):
+        own = found.cluster == number
+        days = _run(weekday, own, found.judged, 7) if table.period == "day" else None
+        months = _run(month, own, found.judged, 12)
+        parts = [_days(*days) if days else f"{table.period}s" if months else "any day"]
+        if months:
+            parts[0] += " in " + "–".join(dict.fromkeys(calendar.month_name[m + 1] for m in months))
+        elif table.period == "week":
+            parts = ["any week"]
+        mean = np.atleast_3d(table.values[own]).mean(axis=0)[:, 0]
+        flat = np.ptp(mean) <= 0.01 * np.abs(mean).max()
+        parts.append("flat" if flat else f"peak at {table.grid_labels[mean.argmax()]}")
+        names.append(", ".join(parts))
+    return tuple(names)
+
+
+def _run(unit: IntArray, own: BoolArray, known: BoolArray, n: int) -> tuple[int, int] | None:
+    """The shortest cyclic run of weekdays or months with most members, if it says anything."""
+    inside, everyone = (np.bincount(unit[rows], minlength=n) / rows.sum() for rows in (own, known))
+    for length in range(1, n):
+        runs = (np.arange(n)[:, None] + np.arange(length)) % n
+        run = runs[inside[runs].sum(axis=1).argmax()]
+        if inside[run].sum() >= _COVERS:
+            # The run is widened over neighbours where the cluster is as common as on average.
+            while len(run) < n and inside[(run[-1] + 1) % n] > everyone[(run[-1] + 1) % n]:
+                run = np.append(run, (run[-1] + 1) % n)
+            while len(run) < n and inside[run[0] - 1] > everyone[run[0] - 1]:
+                run = np.insert(run, 0, (run[0] - 1) % n)
+            return (int(run[0]), int(run[-1])) if everyone[run].sum() <= 0.76 else None
+    return None
+
+
+def _days(first: int, last: int) -> str:
+    usual = {(0, 4): "weekdays", (5, 6): "weekends"}
+    if first == last:
+        return f"{WEEKDAYS[first]}s"
+    return usual.get((first, last), f"{WEEKDAYS[first]}s to {WEEKDAYS[last]}s")

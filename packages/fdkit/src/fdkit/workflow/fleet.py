@@ -1,0 +1,206 @@
+"""A log of many series: judge each alone, rank them, and find the days that they share."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+from scipy.special import bdtrc
+
+from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.parallel import map_products
+from fdkit.findings import Detection, Episode, SharedEvent
+from fdkit.io.table import CurveTable
+from fdkit.wording import listed, quoted
+from fdkit.workflow.detection import blank_detection, set_aside, take_rows
+from fdkit.workflow.preparation import TooFewCurves
+from fdkit.workflow.reasons import shared_reason
+
+Analysis = Callable[[CurveTable], Detection]
+
+# A shared event takes this many series, and more than chance would flag on any day of the log.
+_LEAST_SHARING, _SHARING_RISK = 3, 0.01
+# The least share of series that is taken to be flagged on an ordinary day.
+_ORDINARY_SHARE = 0.02
+_MOST_NOTES = 8
+SERIES_COLUMNS = [
+    "series",
+    "periods",
+    "judged",
+    "outliers",
+    "shared",
+    "episodes",
+    "excess",
+    "size",
+    "reason",
+]
+
+
+def name_of(table: CurveTable) -> str:
+    return "" if table.series is None else str(table.series[0])
+
+
+def split_by_series(table: CurveTable) -> list[CurveTable]:
+    """A table for each series of one that `read_curves` gave."""
+    assert table.series is not None
+    starts = [0, *np.flatnonzero(table.series[1:] != table.series[:-1]) + 1, len(table)]
+    return [take_rows(table, slice(*bounds)) for bounds in pairwise(starts)]
+
+
+def judge_each(tables: Sequence[CurveTable], analysis: Analysis, method: str) -> list[Detection]:
+    """A series that cannot be judged says why in its rows, and stops no other."""
+
+    def judge(table: CurveTable) -> Detection:
+        if table.step is None:
+            return blank_detection(table, table.values, method)
+        try:
+            return analysis(replace(table, source=f"series {quoted(name_of(table))}"))
+        except TooFewCurves as error:
+            found = blank_detection(table, np.full_like(table.values, np.nan), method)
+            set_aside(found, table.judged, error.problem)
+            return found
+
+    parts = map_products(lambda some: list(map(judge, tables[some])), len(tables), 1e6, step=4)
+    return [found for part in parts for found in part]
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesTally:
+    """The little that ranking needs of a series, so that its curves can be let go.
+
+    `days` are its judged periods; `odd_days`, `odd_scores`, `odd_excess` and `odd_alone` are of
+    the flagged ones, the last saying which lie outside every episode. `usual` is the sum of a
+    typical period, by which series in different units are compared.
+    """
+
+    name: str
+    length: int
+    n_periods: int
+    days: IntArray
+    odd_days: IntArray
+    odd_scores: FloatArray
+    odd_excess: FloatArray
+    odd_alone: BoolArray
+    episodes: tuple[Episode, ...]
+    usual: float
+    problem: str
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, found: Detection) -> Self:
+        table, judged, odd = found.table, found.judged, found.flagged
+        assert table.dates is not None
+        days, alone = table.dates.astype(np.intp), odd
+        curves = found.analysed if found.expectation is None else found.expectation.baseline
+        if found.expectation is not None:
+            alone = found.expectation.episode < 0
+        sums = np.abs(curves.reshape(len(days), -1).sum(axis=1))
+        sums = sums[sums > 0]
+        return cls(
+            name=name_of(table),
+            length=7 if table.period == "week" else 1,
+            n_periods=len(table),
+            days=days[judged],
+            odd_days=days[odd],
+            odd_scores=found.score[odd],
+            odd_excess=np.nan_to_num(found.excess[odd]),
+            odd_alone=alone[odd],
+            episodes=found.episodes,
+            usual=float(np.median(sums)) if len(sums) else 1.0,
+            problem="" if judged.any() else str(found.problems[-1]),
+            notes=found.notes,
+        )
+
+
+def shared_events(tallies: Sequence[SeriesTally]) -> list[SharedEvent]:
+    """The periods with more flagged series than chance allows, by a binomial test; widest first."""
+    days, n_judged = np.unique(np.concatenate([t.days for t in tallies]), return_counts=True)
+    if not len(days):
+        return []
+    at = days.searchsorted(np.concatenate([t.odd_days for t in tallies]))
+    n_odd = np.bincount(at, minlength=len(days))
+    rate = max(_ORDINARY_SHARE, float(np.median(n_odd / n_judged)) if len(days) >= 7 else 0)
+    rare = bdtrc(n_odd - 1, n_judged, rate) * len(days) <= _SHARING_RISK
+    names = np.repeat([t.name for t in tallies], [len(t.odd_days) for t in tallies])
+    scores = np.concatenate([t.odd_scores for t in tallies])
+    low = np.concatenate([t.odd_excess for t in tallies]) < 0
+    events = []
+    for index in np.flatnonzero(rare & (n_odd >= _LEAST_SHARING)):
+        own, day = np.flatnonzero(at == index), days[index].astype("M8[D]").item()
+        series = tuple(names[own[np.argsort(-scores[own], kind="stable")]].tolist())
+        among = int(n_judged[index])
+        reason = shared_reason(day, len(own), among, int(low[own].sum()))
+        end = day + timedelta(tallies[0].length - 1)
+        events.append(SharedEvent(date=day, end=end, series=series, n_judged=among, reason=reason))
+    return sorted(events, key=lambda event: -len(event.series) / event.n_judged)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The series that need attention first, and what they have in common.
+
+    `episodes` leave out those that lie within shared events, and come largest first, as a multiple
+    of their series' usual period. `series` holds a record for each series.
+    """
+
+    series: list[dict[str, Any]]
+    episodes: list[Episode]
+    shared: list[SharedEvent]
+
+    @classmethod
+    def of(cls, tallies: Sequence[SeriesTally]) -> Self:
+        shared = shared_events(tallies)
+        common = np.array([event.date for event in shared], dtype="M8[D]").astype(np.intp)
+        ranked, sized = [], []
+        for tally in tallies:
+            own = ~np.isin(tally.odd_days, common)
+            episodes = [e for e in tally.episodes if not _is_within(e, tally, common)]
+            sized += [(abs(e.excess) / tally.usual, e) for e in episodes]
+            amounts = [e.excess for e in episodes] + tally.odd_excess[
+                own & tally.odd_alone
+            ].tolist()
+            record = {
+                "series": tally.name,
+                "periods": tally.n_periods,
+                "judged": len(tally.days),
+                "outliers": len(tally.odd_days),
+                "shared": int(np.sum(~own)),
+                "episodes": len(episodes),
+                "excess": float(sum(amounts)),
+                "size": sum(map(abs, amounts)) / tally.usual,
+                "reason": tally.problem,
+            }
+            if episodes:
+                record["reason"] = max(episodes, key=lambda e: abs(e.excess)).reason
+            ranked.append(((bool(episodes), record["size"], own.sum()), record))
+        ranked.sort(key=lambda pair: pair[0], reverse=True)
+        sized.sort(key=lambda pair: pair[0], reverse=True)
+        return cls([record for _, record in ranked], [episode for _, episode in sized], shared)
+
+
+def _is_within(episode: Episode, tally: SeriesTally, common: IntArray) -> bool:
+    first, last = np.array([episode.start, episode.end], dtype="M8[D]").astype(np.intp)
+    days = tally.days[(tally.days >= first) & (tally.days <= last)]
+    return bool(len(common)) and bool(np.isin(days, common).all())
+
+
+def fleet_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:
+    """The series' notes, with those that differ only in their figures and names told once."""
+    alike: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, own in notes.items():
+        for note in own:
+            pattern = re.sub(r"'[^']*'|[\d,.]+|s\b|\band\b|\bmore\b|\s", "", note)
+            alike[pattern].setdefault(name, note)
+    told = []
+    for by_series in sorted(alike.values(), key=len, reverse=True)[:_MOST_NOTES]:
+        (name, note), *others = by_series.items()
+        if len(by_series) == len(notes) and len(set(by_series.values())) == 1:
+            told.append(note)
+        else:
+            likewise = f" Likewise in {listed([other for other, _ in others], 3)}." * bool(others)
+            told.append(f"In {quoted(name)}: {note}{likewise}")
+    return told

@@ -1,0 +1,125 @@
+"""Judge the latest periods of a log, each by those before it alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fd_core.arrays import BoolArray, IntArray
+from fd_outlier.context import ContextDetector, ContextResult
+from fdkit.findings import Detection
+from fdkit.io.table import CurveTable
+from fdkit.workflow.context import Log
+from fdkit.workflow.detection import (
+    DetectionJob,
+    blank_detection,
+    method_input,
+    record,
+    set_aside,
+    take_rows,
+)
+from fdkit.workflow.preparation import FittedPreparation
+from fdkit.workflow.reasons import too_little_history
+
+
+def monitor(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detection:
+    """The findings on the periods that end on or after `since`."""
+    assert table.dates is not None
+    length = 7 if table.period == "week" else 1
+    start = int(table.dates.searchsorted(since - (length - 1)))
+    if start == len(table):
+        return _silent(table, job, since)
+    unfinished = _unfinished(table)
+    fitted = FittedPreparation()
+    if job.preparation.steps:
+        fitted = job.preparation.fit(take_rows(table, slice(max(start, 1))))
+    elif job.context and unfinished[-1] and _whole_so_far(table):
+        table = replace(table, problems=np.where(unfinished, "", table.problems).astype(object))
+    table, analysed = fitted.apply(table)
+    if job.context and fitted.labels is None:
+        found = _in_context(Log(table, analysed, job), since)
+        least = ContextDetector.min_history
+    else:
+        found = _by_comparison(blank_detection(table, analysed, job.setup.spec.name), job, start)
+        least = job.setup.least_reference
+    for rows in table.rows_by_group().values():
+        for have in np.flatnonzero(np.isnan(found.score[rows]) & (rows >= start)).tolist():
+            set_aside(found, rows[have], too_little_history(str(table.period), have, least))
+    return _from_row(replace(found, partial=unfinished), start)
+
+
+def _unfinished(table: CurveTable) -> BoolArray:
+    """Only the last period can be. A running total always lacks its last point."""
+    seen = ~np.isnan(table.observed[-1]).reshape(len(table.grid), -1).all(axis=1)
+    unfinished = np.zeros(len(table), dtype=bool)
+    unfinished[-1] = seen.any() and not seen[-2:].any()
+    return unfinished
+
+
+def _whole_so_far(table: CurveTable) -> bool:
+    """Whether the last period has most of the readings up to its latest."""
+    seen = np.flatnonzero(~np.isnan(table.observed[-1]).reshape(len(table.grid), -1).any(axis=1))
+    return bool(len(seen) and 2 * len(seen) > seen[-1])
+
+
+def _in_context(log: Log, since: np.datetime64) -> Detection:
+    def mode(detector: ContextDetector, _: str, rows: IntArray) -> ContextResult:
+        return detector.monitor(**log.arguments(rows), since=since)
+
+    found = log.judge(mode, f"the earlier {log.table.period}s")
+    assert found.expectation is not None
+    for row in np.flatnonzero(found.flagged & (found.expectation.episode >= 0)):
+        episode = found.episodes[found.expectation.episode[row]]
+        # What was known on the day: the size of the episode changes as later days arrive.
+        if episode.first < row:
+            found.reasons[row] += f" (part of a change that began on {episode.start})"
+    return found
+
+
+def _by_comparison(found: Detection, job: DetectionJob, start: int) -> Detection:
+    """Refit for each period, with the earlier ones of its group as the reference."""
+    table, setup = found.table, job.setup
+    X = method_input(setup.spec, table, found.analysed)
+    for group, rows in table.rows_by_group().items():
+        for at in range(max(setup.least_reference, int(rows.searchsorted(start))), len(rows)):
+            fitted, own = setup.fit_reference(X[rows[:at]], table.grid, ""), rows[at : at + 1]
+            found = record(found, group, own, X[own], fitted.detector, fitted.score(X[own]))
+    found = replace(found, reference=take_rows(table, slice(-1)))
+    return replace(
+        found, reference_analysed=found.analysed[:-1], preparation=job.preparation.description
+    )
+
+
+def _silent(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detection:
+    """One period that is not judged, for a series that ends before `since`."""
+    assert table.dates is not None
+    last = take_rows(table, slice(-1, None))
+    nothing = np.full_like(last.values, np.nan)
+    day = since if table.period == "day" else since - (since - table.dates[0]) % 7
+    name = str(day) if table.series is None else f"{table.series[0]} {day}"
+    last = replace(
+        last,
+        values=nothing,
+        observed=nothing,
+        names=np.array([name], dtype=object),
+        dates=np.array([day]),
+        filled=np.zeros(1, np.intp),
+        problems=np.array([f"no data since {table.dates[-1]}"], dtype=object),
+    )
+    return blank_detection(last, nothing, job.setup.spec.name)
+
+
+def _from_row(found: Detection, start: int) -> Detection:
+    rows = slice(start, None)
+    found = replace(take_rows(found, rows), table=take_rows(found.table, rows))
+    if found.expectation is None:
+        return found
+    context = take_rows(found.expectation, rows)
+    kept = [at for at, episode in enumerate(found.episodes) if episode.last >= start]
+    numbers = np.full(len(found.episodes) + 1, -1)
+    numbers[kept] = np.arange(len(kept))
+    episodes = tuple(
+        replace(episode, first=max(0, episode.first - start), last=episode.last - start)
+        for episode in (found.episodes[at] for at in kept)
+    )
+    context = replace(context, episode=numbers[context.episode])
+    return replace(found, expectation=context, episodes=episodes)
