@@ -3,10 +3,7 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from fd_core.arrays import FloatArray, IntArray
-from fd_core.parallel import map_ranges
+from fd_core.arrays import FloatArray
 from fd_core.stats.spread import QUARTILE, FlatPoints
 
 
@@ -25,13 +22,3 @@ class Profile:
         spread = (columns[:, last - last // 4] - columns[:, last // 4]) / (2 * QUARTILE)
         flat = FlatPoints.of_sorted(columns)
         return cls(median, flat.usable(spread, columns.T, median))
-
-    def locate(self, X: FloatArray) -> tuple[IntArray, FloatArray]:
-        """The point at which each curve is most spreads from the median, and the median there."""
-
-        def farthest(rows: slice) -> IntArray:
-            points: IntArray = (np.abs(X[rows] - self.median) / self.spread).argmax(axis=1)
-            return points
-
-        points = np.concatenate(map_ranges(farthest, len(X), 4 * X.shape[1]))
-        return points, self.median[points]
