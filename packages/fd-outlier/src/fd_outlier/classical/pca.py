@@ -21,12 +21,13 @@ from fd_core.stats.spread import QUARTILE, ROUNDING, sorted_quantile
 
 _MAX_COMPONENTS = 10
 _CURVES_A_COMPONENT = 5
-_NOISE_MARGIN = 1.5
-_POWER = 0.2
+_NOISE_MARGIN = 1.5  # how far a component must exceed the largest that white noise gives
+_POWER = 0.2  # under which a weighted sum of squares is nearly normal
+_TINY = 1e-100
 _CORE = 0.75  # the share of curves in the first fit; the rest may be outliers
 _START_SAMPLE = 500  # curves among which that core is sought
-_REFIT_ALPHA = 0.01
-_QUARTILE_EFFICIENCY = 0.37
+_REFIT_ALPHA = 0.01  # the share of inliers that the final fit leaves out
+_QUARTILE_EFFICIENCY = 0.37  # of a spread from quartiles, beside the standard deviation
 
 
 def _upper_limit(squares: FloatArray, alpha: float) -> float:
@@ -95,7 +96,9 @@ class Subspace:
         """Two rows: T² and Q."""
         return subspace_distances(X, self.mean, self.root_weights, self.axes, self.variances)
 
-    def limits(self, distances: FloatArray, fitted: IntArray | BoolArray, alpha: float) -> FloatArray:
+    def limits(
+        self, distances: FloatArray, fitted: IntArray | BoolArray, alpha: float
+    ) -> FloatArray:
         """What T² and Q exceed with the chance `alpha`/2 each. The rows `fitted` made the fit."""
         t2, q = distances.copy()
         k, n = len(self.axes), len(t2[fitted])
@@ -107,11 +110,11 @@ class Subspace:
         hotelling = k * (n * n - 1) / (n * freedom) * fdtri(k, freedom, 1 - alpha / 2)
         return np.array([max(t2_limit, hotelling), q_limit + self.resolution])
 
-    def split(self, X: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """The weighted gaps from the mean, their scores, and their residuals."""
+    def split(self, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """The whitened projections and the residuals, whose squares sum to T² and to Q."""
         gaps = (X - self.mean) * self.root_weights
         scores = gaps @ self.axes.T
-        return gaps, scores, gaps - scores @ self.axes
+        return scores / np.sqrt(self.variances) @ self.axes, gaps - scores @ self.axes
 
 
 class RobustPCA(Reference):
@@ -142,17 +145,16 @@ class RobustPCA(Reference):
         return self._assessment(self.subspace.distances(X))
 
     def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """A curve's projection if its residual is at fault, else the mean."""
-        space, kinds = self.subspace, self.assess(X).kinds
-        projections = X - space.split(X)[2] / space.root_weights
-        by_residual = kinds["residual"] > kinds["leverage"]
-        return np.where(by_residual[:, None], projections, space.mean), np.ones(X.shape[1])
+        """A curve's projection if its residual is at fault, else the mean.
 
-    def contributions(self, X: FloatArray) -> FloatArray:
-        gaps, scores, residuals = self.subspace.split(X)
-        return np.array(
-            [gaps * (scores / self.subspace.variances @ self.subspace.axes), residuals**2]
-        )
+        The spread makes each squared departure proportional to that point's contribution.
+        """
+        space, kinds = self.subspace, self.assess(X).kinds
+        by_residual = (kinds["residual"] > kinds["leverage"])[:, None]
+        whitened, residuals = space.split(X)
+        typical = np.where(by_residual, X - residuals / space.root_weights, space.mean)
+        roots = np.abs(np.where(by_residual, residuals, whitened)) / space.root_weights
+        return typical, (np.abs(X - typical) + _TINY) / (roots + _TINY)
 
 
 class PCADetector(BaseDetector):
@@ -256,5 +258,5 @@ class PCADetector(BaseDetector):
         """
         curves = self._new_curves(X)
         channels = zip(self.channel_references_, curves.whole().transpose(1, 0, 2), strict=True)
-        t2, q = np.stack([reference.contributions(Y) for reference, Y in channels], axis=2)
+        t2, q = np.stack([reference.subspace.split(Y) for reference, Y in channels], axis=2) ** 2
         return {"t2": curves.as_given(t2), "q": curves.as_given(q)}
