@@ -264,9 +264,9 @@ class SharedEvent:
     date, end : date
         The first and last day of the period.
     series : tuple of str
-        Those that are flagged, the oddest first.
+        Those that are flagged, the oddest first, and then those that lack their readings.
     n_judged : int
-        How many series were judged in that period.
+        How many series were judged in that period, or lack their readings.
     reason : str
     """
 
@@ -281,6 +281,31 @@ class SharedEvent:
         return (self.end - self.date).days + 1
 
 
+@dataclass(frozen=True)
+class Ranking:
+    """The series of a log, those that need attention first, and what they have in common.
+
+    Attributes
+    ----------
+    series : list of dict
+        A record for each, with the columns of `DetectionResult.series`.
+    episodes : list of Episode
+        The largest first, as a multiple of their series' usual period. Those that lie within
+        shared events are left out.
+    shared : list of SharedEvent
+        The widest first.
+    """
+
+    series: list[dict[str, Any]]
+    episodes: list[Episode]
+    shared: list[SharedEvent]
+
+    @property
+    def needy(self) -> list[dict[str, Any]]:
+        """The records of the series with an episode, or an outlier of their own."""
+        return [r for r in self.series if r["episodes"] or r["outliers"] > r["shared"]]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fleet:
     """What was found in a log of several series, each judged by its own history.
@@ -290,18 +315,21 @@ class Fleet:
     members : mapping of str to Detection
         By the series' name, those that need attention first. One that could not be read has a
         single curve, with the date NaT and the cause as its problem.
-    shared : tuple of SharedEvent
-        The widest first.
+    ranking : Ranking
     source, method, command : str
     notes : tuple of str
     """
 
     members: Mapping[str, Detection]
-    shared: tuple[SharedEvent, ...]
+    ranking: Ranking
     source: str
     method: str
     command: str = ""
     notes: tuple[str, ...] = ()
+
+    @property
+    def shared(self) -> list[SharedEvent]:
+        return self.ranking.shared
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

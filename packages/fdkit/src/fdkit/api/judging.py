@@ -12,11 +12,9 @@ import numpy as np
 from fdkit.api.routes import block_path, is_fleet
 from fdkit.api.run import Run, reading_options, running
 from fdkit.findings import Detection, Fleet
-from fdkit.io.formats.load import load, source_name
-from fdkit.io.layouts.fleet import read_series
+from fdkit.io.formats.load import source_name
 from fdkit.io.options import InputError, Options
-from fdkit.io.parsing.sheet import Sheet
-from fdkit.io.read import naming_errors, read_table
+from fdkit.io.read import read_fleet, read_table
 from fdkit.io.table import CurveTable
 from fdkit.results.result import DetectionResult
 from fdkit.results.rows import Rows, detection_rows, episode_rows
@@ -27,11 +25,11 @@ from fdkit.workflow.detection import DetectionJob
 from fdkit.workflow.fitting import DetectorSetup, threshold_rule
 from fdkit.workflow.fleet import (
     Analysis,
-    Ranking,
     SeriesTally,
     fleet_notes,
     judge_each,
     name_of,
+    rank,
     split_by_series,
 )
 from fdkit.workflow.holidays import Holidays
@@ -147,13 +145,9 @@ def read_tables(
     """A table for each series of a log."""
     if given := _tables_in(source):
         return [part for table in given for part in split_by_series(table)]
-    with naming_errors(source):
-        content = load(source, options)
-        if not isinstance(content, Sheet):
-            raise InputError("An array is no log: it has no dates.")
-        tables = read_series(content, options, like or None)
-        if all(table.step is None for table in tables):
-            raise InputError(tables[0].notes[0])
+    tables = read_fleet(source, like=like or None, **vars(options))
+    if all(table.step is None for table in tables):
+        raise InputError(f"{source_name(source)}: {tables[0].notes[0]}")
     return tables
 
 
@@ -178,7 +172,8 @@ def _day(given: object) -> np.datetime64 | None:
 
 
 def _latest(tables: Sequence[CurveTable]) -> np.datetime64:
-    return np.max([t.dates[-1] for t in tables if t.dates is not None and t.step is not None])
+    ends = (t.dates[-1] for t in tables if t.dates is not None and t.step is not None)
+    return max(ends, default=np.datetime64(date.min))
 
 
 def _result(run: Run, found: Detection, how: list[str]) -> DetectionResult:
@@ -187,7 +182,7 @@ def _result(run: Run, found: Detection, how: list[str]) -> DetectionResult:
     run.write_episodes(rows := episode_rows(episodes))
     how = [found.method, found.preparation, *how]
     summary = outlier_summary(run.digest, found.table.period or "curve", how, episodes)
-    series = [] if found.table.dates is None else Ranking.of([SeriesTally.of(found)]).series
+    series = [] if found.table.dates is None else rank([SeriesTally.of(found)]).series
     return run.result(DetectionResult, found, found.notes, summary, _episodes=rows, _series=series)
 
 
@@ -245,7 +240,7 @@ class _FleetRun:
     def latest(self) -> np.datetime64:
         if self.blocks is None:
             return _latest(self.tables)
-        return self.blocks.latest()
+        return max(self.blocks.map(_latest, "Finding the latest period"))
 
     def result(self, analysis: Analysis, how: list[str]) -> DetectionResult:
         run, method, in_blocks = self.run, self.job.setup.spec.name, self.blocks is not None
@@ -265,14 +260,14 @@ class _FleetRun:
             with run.progress.stage("Judging"):
                 run.deliver(rows([task(self.tables)]))
         else:
-            run.deliver(rows(self.blocks.map(task)), in_blocks=True)
-        ranking = Ranking.of(tallies)
+            run.deliver(rows(self.blocks.map(task, "Judging")), in_blocks=True)
+        ranking = rank(tallies)
         run.write_episodes(episodes := episode_rows(ranking.episodes, ranking.shared))
         fleet = None
         if keep:
             ranked = {record["series"]: members[record["series"]] for record in ranking.series}
             fleet = Fleet(
-                members=ranked, shared=tuple(ranking.shared), source=self.name, method=method
+                members=ranked, ranking=ranking, source=self.name, method=method
             )
         how = [method, self.job.preparation.description, *how]
         return run.result(

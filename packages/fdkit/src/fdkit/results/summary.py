@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
-from fdkit.findings import NOT_JUDGED, OUTLIER, Episode, is_close_call
+from fdkit.findings import NOT_JUDGED, OUTLIER, Episode, Ranking, is_close_call
 from fdkit.results.digest import FEW, MOST_NOT_JUDGED, Digest, Record
 from fdkit.wording import aligned, amount, counted, inert
-from fdkit.workflow.fleet import Ranking
 
 _MOST_EPISODES, _MOST_SERIES, _MOST_SHARED, _MOST_IN_A_FLEET = 10, 10, 20, 10
 
@@ -87,7 +86,7 @@ def outlier_summary(
 def fleet_summary(digest: Digest, noun: str, how: Sequence[str], ranking: Ranking) -> Summary:
     """Shared events, the series that need attention, their episodes, and then single periods."""
     n_odd, series, shared = digest.statuses[OUTLIER], ranking.series, ranking.shared
-    needy = [r for r in series if r["episodes"] or r["outliers"] > r["shared"]]
+    needy = ranking.needy
     remark = (
         f"{len(needy):,} of {len(series):,} series need attention: "
         f"{counted(len(ranking.episodes), 'episode')}. {counted(len(shared), 'shared event')}."
@@ -106,7 +105,7 @@ def fleet_summary(digest: Digest, noun: str, how: Sequence[str], ranking: Rankin
     }
     common = {event.date for event in shared}
     alone = [record for record in digest.outliers if record["date"] not in common]
-    n_alone = n_odd - sum(len(event.series) for event in shared)
+    n_alone = n_odd - sum(record["shared"] for record in series)
     broken = [record for record in series if not record["judged"]]
     unjudged = {
         "series not judged": [record["series"] for record in broken[:MOST_NOT_JUDGED]],

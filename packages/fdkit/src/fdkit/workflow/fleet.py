@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from itertools import pairwise
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import bdtrc
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_core.parallel import map_products
-from fdkit.findings import Detection, Episode, SharedEvent
+from fdkit.findings import Detection, Episode, Ranking, SharedEvent
 from fdkit.io.table import CurveTable
 from fdkit.wording import listed, quoted
 from fdkit.workflow.detection import blank_detection, set_aside, take_rows
@@ -72,7 +72,8 @@ def judge_each(tables: Sequence[CurveTable], analysis: Analysis, method: str) ->
 class SeriesTally:
     """The little that ranking needs of a series, so that its curves can be let go.
 
-    `days` are its judged periods; `odd_days`, `odd_scores`, `odd_excess` and `odd_alone` are of
+    `days` are its judged periods, and `lost_days` those in which it began to lack readings.
+    `odd_days`, `odd_scores`, `odd_excess` and `odd_alone` are of
     the flagged ones, the last saying which lie outside every episode. `usual` is the sum of a
     typical period, by which series in different units are compared.
     """
@@ -81,6 +82,7 @@ class SeriesTally:
     length: int
     n_periods: int
     days: IntArray
+    lost_days: IntArray
     odd_days: IntArray
     odd_scores: FloatArray
     odd_excess: FloatArray
@@ -105,6 +107,7 @@ class SeriesTally:
             length=7 if table.period == "week" else 1,
             n_periods=len(table),
             days=days[judged],
+            lost_days=days[_outage_onsets(table)],
             odd_days=days[odd],
             odd_scores=found.score[odd],
             odd_excess=np.nan_to_num(found.excess[odd]),
@@ -116,70 +119,73 @@ class SeriesTally:
         )
 
 
+def _outage_onsets(table: CurveTable) -> BoolArray:
+    """Incomplete periods that follow a complete one. The last may be merely unfinished."""
+    onsets = np.zeros(len(table), dtype=bool)
+    onsets[1:-1] = (table.judged[:-1] & ~table.judged[1:])[:-1]
+    return onsets
+
+
 def shared_events(tallies: Sequence[SeriesTally]) -> list[SharedEvent]:
-    """The periods with more flagged series than chance allows, by a binomial test; widest first."""
-    days, n_judged = np.unique(np.concatenate([t.days for t in tallies]), return_counts=True)
+    """The periods in which more series are flagged, or fall silent, than chance allows.
+
+    Each period gets a binomial test, with Bonferroni's correction for their number.
+    """
+    seen = np.concatenate([days for t in tallies for days in (t.days, t.lost_days)])
+    days, n_seen = np.unique(seen, return_counts=True)
     if not len(days):
         return []
-    at = days.searchsorted(np.concatenate([t.odd_days for t in tallies]))
-    n_odd = np.bincount(at, minlength=len(days))
-    rate = max(_ORDINARY_SHARE, float(np.median(n_odd / n_judged)) if len(days) >= 7 else 0)
-    rare = bdtrc(n_odd - 1, n_judged, rate) * len(days) <= _SHARING_RISK
-    names = np.repeat([t.name for t in tallies], [len(t.odd_days) for t in tallies])
-    scores = np.concatenate([t.odd_scores for t in tallies])
-    low = np.concatenate([t.odd_excess for t in tallies]) < 0
+    hits = [t.odd_days for t in tallies] + [t.lost_days for t in tallies]
+    at = days.searchsorted(np.concatenate(hits))
+    names = np.repeat([t.name for t in tallies] * 2, list(map(len, hits)))
+    lost = np.full(sum(len(t.lost_days) for t in tallies), np.nan)
+    scores = np.concatenate([*(t.odd_scores for t in tallies), lost])
+    excess = np.concatenate([*(t.odd_excess for t in tallies), lost])
+    n_hit = np.bincount(at, minlength=len(days))
+    rate = max(_ORDINARY_SHARE, float(np.median(n_hit / n_seen)) if len(days) >= 7 else 0)
+    rare = bdtrc(n_hit - 1, n_seen, rate) * len(days) <= _SHARING_RISK
     events = []
-    for index in np.flatnonzero(rare & (n_odd >= _LEAST_SHARING)):
+    for index in np.flatnonzero(rare & (n_hit >= _LEAST_SHARING)):
         own, day = np.flatnonzero(at == index), days[index].astype("M8[D]").item()
-        series = tuple(names[own[np.argsort(-scores[own], kind="stable")]].tolist())
-        among = int(n_judged[index])
-        reason = shared_reason(day, len(own), among, int(low[own].sum()))
-        end = day + timedelta(tallies[0].length - 1)
-        events.append(SharedEvent(date=day, end=end, series=series, n_judged=among, reason=reason))
+        event = SharedEvent(
+            date=day,
+            end=day + timedelta(tallies[0].length - 1),
+            series=tuple(names[own[np.argsort(-scores[own], kind="stable")]].tolist()),
+            n_judged=int(n_seen[index]),
+            reason=shared_reason(day, int(n_seen[index]), excess[own]),
+        )
+        events.append(event)
     return sorted(events, key=lambda event: -len(event.series) / event.n_judged)
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """The series that need attention first, and what they have in common.
-
-    `episodes` leave out those that lie within shared events, and come largest first, as a multiple
-    of their series' usual period. `series` holds a record for each series.
-    """
-
-    series: list[dict[str, Any]]
-    episodes: list[Episode]
-    shared: list[SharedEvent]
-
-    @classmethod
-    def of(cls, tallies: Sequence[SeriesTally]) -> Self:
-        shared = shared_events(tallies)
-        common = np.array([event.date for event in shared], dtype="M8[D]").astype(np.intp)
-        ranked, sized = [], []
-        for tally in tallies:
-            own = ~np.isin(tally.odd_days, common)
-            episodes = [e for e in tally.episodes if not _is_within(e, tally, common)]
-            sized += [(abs(e.excess) / tally.usual, e) for e in episodes]
-            amounts = [e.excess for e in episodes] + tally.odd_excess[
-                own & tally.odd_alone
-            ].tolist()
-            record = {
-                "series": tally.name,
-                "periods": tally.n_periods,
-                "judged": len(tally.days),
-                "outliers": len(tally.odd_days),
-                "shared": int(np.sum(~own)),
-                "episodes": len(episodes),
-                "excess": float(sum(amounts)),
-                "size": sum(map(abs, amounts)) / tally.usual,
-                "reason": tally.problem,
-            }
-            if episodes:
-                record["reason"] = max(episodes, key=lambda e: abs(e.excess)).reason
-            ranked.append(((bool(episodes), record["size"], own.sum()), record))
-        ranked.sort(key=lambda pair: pair[0], reverse=True)
-        sized.sort(key=lambda pair: pair[0], reverse=True)
-        return cls([record for _, record in ranked], [episode for _, episode in sized], shared)
+def rank(tallies: Sequence[SeriesTally]) -> Ranking:
+    shared = shared_events(tallies)
+    common = np.array([event.date for event in shared], dtype="M8[D]").astype(np.intp)
+    ranked, sized = [], []
+    for tally in tallies:
+        own = ~np.isin(tally.odd_days, common)
+        episodes = [e for e in tally.episodes if not _is_within(e, tally, common)]
+        sized += [(abs(e.excess) / tally.usual, e) for e in episodes]
+        amounts = [e.excess for e in episodes] + tally.odd_excess[
+            own & tally.odd_alone
+        ].tolist()
+        record = {
+            "series": tally.name,
+            "periods": tally.n_periods,
+            "judged": len(tally.days),
+            "outliers": len(tally.odd_days),
+            "shared": int(np.sum(~own)),
+            "episodes": len(episodes),
+            "excess": float(sum(amounts)),
+            "size": sum(map(abs, amounts)) / tally.usual,
+            "reason": tally.problem,
+        }
+        if episodes:
+            record["reason"] = max(episodes, key=lambda e: abs(e.excess)).reason
+        ranked.append(((bool(episodes), record["size"], own.sum()), record))
+    ranked.sort(key=lambda pair: pair[0], reverse=True)
+    sized.sort(key=lambda pair: pair[0], reverse=True)
+    return Ranking([record for _, record in ranked], [episode for _, episode in sized], shared)
 
 
 def _is_within(episode: Episode, tally: SeriesTally, common: IntArray) -> bool:

@@ -139,10 +139,12 @@ def too_little_history(period: str, have: int, need: int, which: str = "earlier"
     return f"too little history: {counted(have, f'{which} {period}')}, and {need} are needed"
 
 
-def shared_reason(day: date, n_odd: int, n_judged: int, n_low: int) -> str:
-    side = {n_odd: ", all low", 0: ", all high"}.get(n_low, f", {n_low} of them low")
+def shared_reason(day: date, n_series: int, excess: FloatArray) -> str:
+    """`excess` is that of each series in the event, or NaN if it lacks its readings."""
+    counts = {"low": excess < 0, "high": excess >= 0, "with readings missing": np.isnan(excess)}
+    parts = [f"{rows.sum():,} {word}" for word, rows in counts.items() if rows.any()]
     when = f"{WEEKDAYS[day.weekday()]} {long_date(day)}"
-    return f"{when}: {n_odd:,} of {n_judged:,} series are odd together{side}"
+    return f"{when}, {len(excess):,} of {n_series:,} series: {', '.join(parts)}"
 
 
 def _in_channel(table: CurveTable, channel: int) -> str:
