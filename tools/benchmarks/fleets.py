@@ -91,7 +91,12 @@ def main(words: Sequence[str]) -> None:
         row("pandas script", size, peer := measure(["-c", PANDAS, log, out], 3))
         audit, daily = ours("detect", 3), ours("monitor", 3)
         row("`detect`", size, audit, f"pandas, over this | {peer[0] / audit[0]:.2f}× | at least 3×")
-        row("`monitor`", size, daily, f"this, over `detect` | {daily[0] / audit[0]:.2f}× | at most 1×")
+        row(
+            "`monitor`",
+            size,
+            daily,
+            f"this, over `detect` | {daily[0] / audit[0]:.2f}× | at most 1×",
+        )
         if "large" in words:
             write(log, 10 * size)
             cost = ours("detect", 1)

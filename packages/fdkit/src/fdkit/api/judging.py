@@ -266,9 +266,7 @@ class _FleetRun:
         fleet = None
         if keep:
             ranked = {record["series"]: members[record["series"]] for record in ranking.series}
-            fleet = Fleet(
-                members=ranked, ranking=ranking, source=self.name, method=method
-            )
+            fleet = Fleet(members=ranked, ranking=ranking, source=self.name, method=method)
         how = [method, self.job.preparation.description, *how]
         return run.result(
             DetectionResult,

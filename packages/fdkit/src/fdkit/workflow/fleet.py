@@ -166,9 +166,7 @@ def rank(tallies: Sequence[SeriesTally]) -> Ranking:
         own = ~np.isin(tally.odd_days, common)
         episodes = [e for e in tally.episodes if not _is_within(e, tally, common)]
         sized += [(abs(e.excess) / tally.usual, e) for e in episodes]
-        amounts = [e.excess for e in episodes] + tally.odd_excess[
-            own & tally.odd_alone
-        ].tolist()
+        amounts = [e.excess for e in episodes] + tally.odd_excess[own & tally.odd_alone].tolist()
         record = {
             "series": tally.name,
             "periods": tally.n_periods,
