@@ -12,12 +12,16 @@ from sklearn.metrics import f1_score, roc_auc_score
 from sklearn.neighbors import LocalOutlierFactor, NearestNeighbors
 
 from benchmarks.accuracy_data import (
+    ARCHIVE,
+    COARSE,
     FAMILIES,
     FAULTS,
     LABELLED,
     SPECIAL,
     Case,
+    archived,
     clean,
+    coarse,
     labelled,
     model,
     sensor,
@@ -25,9 +29,9 @@ from benchmarks.accuracy_data import (
 from fd_core import available, create
 from fd_core.arrays import BoolArray, FloatArray
 from fd_outlier import AutoDetector
-from fd_outlier.auto.calibration import VIEWS
+from fd_outlier.auto.constants import JOINT_VIEW, VIEWS
 
-# A tool fits curves, and gives their oddness and the ones that its default rule flags.
+# A tool fits curves, and gives their outlier scores and the ones that its default rule flags.
 Tool = Callable[[FloatArray], tuple[FloatArray, BoolArray]]
 Table = Iterator[Sequence[object]]
 
@@ -86,6 +90,17 @@ def real_auc(tool: Tool) -> list[float]:
     ]
 
 
+def archive_figures(tool: Tool) -> FloatArray:
+    """For each set: the AUC, and the shares flagged of the outliers and of the others."""
+
+    def figures(X: FloatArray, odd: BoolArray) -> tuple[float, float, float]:
+        score, flagged = tool(X)
+        return roc_auc_score(odd, score), flagged[odd].mean(), flagged[~odd].mean()
+
+    sets = ([figures(*case) for case in archived(path)] for path in sorted(ARCHIVE.glob("*.npz")))
+    return np.array([np.mean(cases, axis=0) if cases else [np.nan] * 3 for cases in sets])
+
+
 def summed_up(values: list[float]) -> list[str]:
     return [f"**{np.mean(values):.3f}**", *(f"{value:.2f}" for value in values)]
 
@@ -117,6 +132,20 @@ def real() -> Table:
         yield name, *summed_up(real_auc(tool))
 
 
+def archive() -> Table:
+    """Sets of the UCR archive; every third, from the second on, was held out of tuning"""
+    if not ARCHIVE.is_dir():
+        yield (f"Skipped: there is no {ARCHIVE}",)
+        return
+    yield "Detector", "AUC", "AUC, tuned on", "AUC, held out", "Found", "Others flagged"
+    for name, tool in tools().items():
+        figures = archive_figures(tool)
+        held = np.arange(len(figures)) % 3 == 1
+        areas = (np.nanmean(figures[rows, 0]) for rows in (slice(None), ~held, held))
+        shares = np.nanmean(figures[:, 1:], axis=0)
+        yield name, *(f"{area:.3f}" for area in areas), *(f"{share:.1%}" for share in shares)
+
+
 def sensors() -> Table:
     """F1 on 200 days of two patterns, of which 3% have one fault"""
     yield "Detector", "Mean", *FAULTS
@@ -131,10 +160,11 @@ def alarms() -> Table:
     yield "Curves", *(f"n = {n:,}" for n in sizes)
 
     def share(family: str, n: int) -> str:
-        samples = (clean(family, SEED + seed, n) for seed in range(max(15_000 // n, 10)))
+        make = coarse if family in COARSE else clean
+        samples = (make(family, SEED + seed, n) for seed in range(max(15_000 // n, 10)))
         return f"{np.mean([AutoDetector().fit_predict(X) == -1 for X in samples]):.2%}"
 
-    for family in FAMILIES:
+    for family in FAMILIES + COARSE:
         yield family, *(share(family, n) for n in sizes)
 
 
@@ -158,12 +188,10 @@ def ablation() -> Table:
     yield "Without", "Models, mean F1", "Worst model", "Sensors, mean F1", "Real AUC", "Loses most"
     names = FAULTS + SPECIAL
     whole = fault_f1(auto, names)
-    for view in "nothing", *VIEWS:
-        with mock.patch.dict(VIEWS):
-            if view == "joint":
-                VIEWS[view] = VIEWS[view]._replace(tail=np.inf)
-            else:
-                VIEWS.pop(view, None)
+    for view in "nothing", *VIEWS, *JOINT_VIEW:
+        settings = JOINT_VIEW if view in JOINT_VIEW else VIEWS
+        # An endless tail makes the view's z-score 0.
+        with mock.patch.dict(settings, {view: (1, np.inf, 0)} if view in settings else {}):
             simulated, faults, areas = model_f1(auto), fault_f1(auto, names), real_auc(auto)
         at = int(np.argmax(np.subtract(whole, faults)))
         loss = f"{names[at]}, {whole[at]:.2f} to {faults[at]:.2f}" * (whole[at] > faults[at] + 0.02)
@@ -173,7 +201,9 @@ def ablation() -> Table:
 
 def main(argv: Sequence[str]) -> None:
     """Print the tables named in `argv`, or all of them, as Markdown."""
-    tables = {t.__name__: t for t in (models, shares, real, sensors, alarms, novelty, ablation)}
+    tables = {
+        t.__name__: t for t in (models, shares, real, archive, sensors, alarms, novelty, ablation)
+    }
     if unknown := set(argv) - set(tables):
         raise SystemExit(f"No table is called {min(unknown)}; choose from {', '.join(tables)}.")
     for name in argv or tables:

@@ -12,6 +12,7 @@ from fd_core.datasets import make_outliers
 Case = tuple[FloatArray, BoolArray]
 
 LABELLED = Path(__file__).resolve().parents[3] / "shared/data/labelled"
+ARCHIVE = LABELLED.with_name("ucr")
 FAMILIES = ("Gaussian", "gain only", "lognormal", "heavy-tailed", "two patterns")
 COARSE = ("dry climate", "rare counts", "coarse rounding", "occasional clipping")
 FAULTS = (
@@ -123,3 +124,15 @@ def labelled(path: Path, seed: int, draws: int) -> Iterator[Case]:
         for _ in range(draws):
             curves = np.vstack([ordinary, rng.choice(others, count, replace=False)])
             yield curves, np.arange(len(curves)) >= len(ordinary)
+
+
+def archived(path: Path) -> Iterator[Case]:
+    """Up to four classes of 20 curves or more, with 5% (at least 3) from the others, thrice."""
+    with np.load(path) as data:
+        X, classes = data["X"].astype(np.float64), data["y"]
+    for name in [name for name in np.unique(classes) if (classes == name).sum() >= 20][:4]:
+        own, others = X[classes == name], X[classes != name]
+        count = max(3, round(0.05 * len(own)))
+        for seed in range(3):
+            drawn = np.random.default_rng(seed).choice(len(others), count, replace=False)
+            yield np.vstack([own, others[drawn]]), np.arange(len(own) + count) >= len(own)

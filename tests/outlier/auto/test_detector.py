@@ -158,7 +158,7 @@ def test_a_training_row_is_left_out_of_its_own_mahalanobis_distance():
     table = np.random.default_rng(0).normal(size=(20, 4))
     others, gap = table[1:], table[0] - table[1:].mean(axis=0)
     expected = np.sqrt(gap @ np.linalg.solve(np.cov(others.T, bias=True), gap))
-    distance = Mahalanobis(table, ties=-1 / 20)  # which cancels the ridge
+    distance = Mahalanobis(table, ridge=-1 / 20)  # which cancels the ridge
     assert distance(distance.rows[:1], np.array([0]))[0] == pytest.approx(expected, rel=1e-5)
 
 
@@ -224,6 +224,19 @@ def test_gaps_in_one_channel_do_not_break_the_bond():
     X = linked()
     X[:60, 10:25, 1] = np.nan
     assert (AutoDetector().fit_predict(X)[:60] == -1).sum() <= 1
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_a_gap_that_many_curves_share_raises_no_alarms(share):
+    X = clean(200)
+    X[: int(200 * share), 10:22] = np.nan
+    assert (AutoDetector().fit_predict(X) == -1).sum() <= 2
+
+
+def test_one_curve_among_a_few_copies_is_flagged():
+    X = np.tile(clean(1), (8, 1))
+    X[3, 7] += 1
+    assert np.flatnonzero(AutoDetector().fit_predict(X) == -1).tolist() == [3]
 
 
 def test_a_curve_without_values_is_named():

@@ -211,34 +211,6 @@ def nearest(
             )
 
 
-cdef dispatched _mean_between(
-    const double* x, const double* values, Py_ssize_t size, double low, double high, double* out
-) noexcept nogil:
-    cdef double sums[LANES]
-    cdef Py_ssize_t group, lane, j, count = 0
-    memset(sums, 0, sizeof(sums))
-    for j in range(size):
-        count += (x[j] >= low) & (x[j] <= high)
-    for group in range(size // LANES):
-        for lane in range(LANES):
-            j = group * LANES + lane
-            sums[lane] += values[j] * (1.0 if (x[j] >= low) & (x[j] <= high) else 0.0)
-    for j in range(size - size % LANES, size):
-        sums[0] += values[j] if low <= x[j] <= high else 0
-    out[0] = lane_sum(sums) / count
-    return 0
-
-
-def mean_between(
-    const double[:, ::view.contiguous] squares, const double[:] low, const double[:] high,
-    const double[::1] values, double[::1] out,
-):
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(squares.shape[0]):
-            _mean_between(&squares[i, 0], &values[0], values.shape[0], low[i], high[i], &out[i])
-
-
 cdef dispatched _mean_of_rows(
     const float* table, Py_ssize_t size, const Py_ssize_t* rows, Py_ssize_t count, float* out
 ) noexcept nogil:

@@ -56,7 +56,7 @@ class Scales:
 
     def _fit(self, views: FloatArray, robust: bool) -> None:
         median = np.sort(views)[:, views.shape[1] // 2, None]
-        self._shift = np.maximum(self._shifts * median, c.FLOOR_SHIFT * self._floors) + 1 / STEPS
+        self._shift = self._shifts * np.maximum(median, c.FLOOR_SHIFT * self._floors) + 1 / STEPS
         self._centre, spread = _centre_and_spread(np.log(views + self._shift), robust)
         at_floor = (np.log(self._floors + self._shift) - self._centre) / c.FLOOR_Z
         self._spread = np.maximum(self._tails * np.maximum(spread, self._least_spread), at_floor)

@@ -69,9 +69,8 @@ class Copies:
         expected = self.expected(observed)
         # A repeated value is no fault where the copies repeat too.
         rate = np.where(np.diff(expected) == 0, 1, 1 / c.MAX_ANCHORS)
-        return expected, diagnose(
-            observed, expected, _bounded(self.unit, X - expected), repeat_rate=rate
-        )
+        scale = _bounded(self.unit, X - expected)
+        return expected, diagnose(observed, expected, scale, repeat_rate=rate)
 
 
 class Channel:
@@ -107,10 +106,8 @@ class Channel:
                 views, c.VIEWS, self._anchors.floors, inliers, clean, encoder.ties, crowding
             )
             inliers = self._scales.inliers
-            if (
-                np.mean(core & ~inliers) <= c.MANY_OUTLIERS / 4
-                and np.mean(~inliers) <= c.MANY_OUTLIERS
-            ):
+            lost, outlying = np.mean(core & ~inliers), np.mean(~inliers)
+            if lost <= c.MANY_OUTLIERS / 4 and outlying <= c.MANY_OUTLIERS:
                 break
             core = core & inliers & all_but_suspects(self._scales.score(views), 2 * c.SUSPECT_Z)
         self._flat = _surely_flat(X, np.flatnonzero(inliers))
@@ -181,10 +178,7 @@ def _surely_flat(X: FloatArray, rows: IntArray) -> FlatPoints | None:
 
 def _equal_rows(X: FloatArray, rows: IntArray) -> list[list[int]]:
     """Those of `rows` that hold each distinct curve, in the order of their first."""
-    for stride in (
-        1 + X.shape[1] // c.COARSE_CELLS,
-        1,
-    ):  # a few points nearly always tell all curves apart
+    for stride in 1 + X.shape[1] // c.COARSE_CELLS, 1:  # a few points nearly always settle it
         rows_of: dict[int, list[int]] = {}
         for row, curve in zip(rows.tolist(), X[rows, ::stride] + 0.0, strict=True):
             rows_of.setdefault(hash(curve.tobytes()), []).append(row)
@@ -201,17 +195,17 @@ def learn_channel(X: FloatArray, observed: FloatArray, grid: Grid, clean: bool) 
     rows = np.flatnonzero(clean | of_usual_magnitude(X, highest - lowest))
     # Copies are each other's neighbours at distance 0, which would leave the others no scale.
     groups = _equal_rows(X, rows)
-    common = [
-        group for group in groups if len(group) >= max(c.PATTERN_SHARE * len(rows), c.LEAST_GROUP)
-    ]
+    least = max(c.PATTERN_SHARE * len(rows), c.LEAST_GROUP)
+    common = [group for group in groups if len(group) >= least]
     copies = Copies(X[[group[0] for group in common]]) if common else None
-    others = 1 - sum(map(len, common)) / len(rows)
+    others = len(rows) - sum(map(len, common))
     distinct = [group[0] for group in groups]
     if len(distinct) < c.LEAST_DISTINCT:
-        return copies if copies and others <= c.RARE_SHARE else Copies(X[distinct])
+        return copies if copies and others <= max(1, c.RARE_SHARE * len(X)) else Copies(X[distinct])
     limits = sensor_limits(lowest[rows], highest[rows])
     if len(distinct) < len(X):
         X, observed = X[distinct], observed[distinct]
     encoder = Encoder(X[: c.MAX_ANCHORS], observed[: c.MAX_ANCHORS], grid, limits)
     # Without the copies, outliers are a larger share of the curves; a median bears less than half.
-    return Channel(X, observed, encoder, clean, copies, 1 / max(others, 2 * c.PATTERN_SHARE))
+    crowding = 1 / max(others / len(rows), 2 * c.PATTERN_SHARE)
+    return Channel(X, observed, encoder, clean, copies, crowding)

@@ -1,4 +1,4 @@
-"""Every tuning constant of `AutoDetector`, with its reason."""
+"""The tuning constants of `AutoDetector`, each with its reason."""
 
 # Sizes. They bound time and memory; larger ones gain no accuracy.
 MAX_SAMPLE = 1024  # curves that set the scales
@@ -36,7 +36,7 @@ TIED_SPREAD = 0.3  # added to it if all values tie, as views then move in coarse
 # From views to a p-value.
 SHIFT = 0.25  # of a view's median, added before the logarithm to tame values near 0
 LEVEL_SHIFT = 10.0  # the same for the level, which is about normal without a logarithm
-FLOOR_SHIFT = 0.1  # of its floor, for a view whose median is 0
+FLOOR_SHIFT = 0.4  # of its floor stands in for a lower median, such as 0
 TAIL = 1.15  # a log view reaches this much farther than a normal tail, on clean simulated curves
 TEXTURE_WEIGHT = 3.0  # in the blend; of all views it ranks real curves best
 KNEE = 3.0  # below this z-score a single view ranks real curves worse than the blend does,

@@ -14,11 +14,12 @@ from fd_core.base.reference import Assessment, BlockReference
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.grid import Grid, generic_direction
 from fd_core.data.parameters import check_number, generator
+from fd_core.parallel import one_blas_thread
 from fd_core.stats.conformal import conformal_p_values, held_out_scores, least_curves, ranks_within
 from fd_outlier.auto import constants as c
 from fd_outlier.auto.calibration import fence, tail_share
 from fd_outlier.auto.channel import in_ranges
-from fd_outlier.auto.neighbours import Cells
+from fd_outlier.auto.neighbours import Cells, Columns
 from fd_outlier.auto.patterns import separate_patterns
 from fd_outlier.auto.reference import AutoReference
 
@@ -103,13 +104,14 @@ class AutoDetector(BaseDetector):
             )
         drawn = generator(self.random_state).choice(n, min(n, c.MAX_SAMPLE), replace=False)
         rows = _order_by_value(block, curves.grid)[drawn]
-        reference = AutoReference(block[rows], curves.grid, clean=False)
         self.screened_: IntArray = np.empty(0, np.intp)
         self._held_out: FloatArray | None = None
-        if self.novelty:
-            reference = self._calibrated(reference, block, rows, alpha, curves.grid)
-        else:
-            reference.cut = fence(alpha, reference.n_curves, reference.n_channels)
+        with one_blas_thread:  # its threads would spin after each small decomposition
+            reference = AutoReference(block[rows], curves.grid, clean=False)
+            if self.novelty:
+                reference = self._calibrated(reference, block, rows, alpha, curves.grid)
+            else:
+                reference.cut = fence(alpha, reference.n_curves, reference.n_channels)
         if len(reference.sample) < n:
             return reference, reference.assess(block)
         return reference, reference.assess_sample().take(rows.argsort())
@@ -127,8 +129,7 @@ class AutoDetector(BaseDetector):
             return AutoReference(sample[~held], grid, clean=True).assess(sample[held]).largest
 
         z = reference.assess(block).largest if len(rows) < len(block) else np.empty(len(block))
-        z[rows[~gross]] = -np.inf
-        z[rows[gross]] = np.inf
+        z[rows] = np.where(gross, np.inf, -np.inf)
         self.screened_ = np.flatnonzero(z > limit)
         # A screened curve keeps its place in the count, so that the reference stays long enough.
         z[self.screened_] = -np.inf
@@ -207,13 +208,12 @@ class AutoDetector(BaseDetector):
         """
         curves, reference, grid = self._new_curves(X), self.reference_, self.grid_
         inliers = reference.sample[reference.assess_sample().score >= self.offset_]
-        known = _outlines(reference, inliers, grid)
-        labels = separate_patterns(known)
+        known = _outlines(reference, inliers[: c.MAX_ANCHORS], grid)
+        labels, distances = separate_patterns(known), Columns(known.T).squared_distances
 
         def of_block(block: FloatArray) -> IntArray:
             parts = in_ranges(
-                lambda rows: cdist(_outlines(reference, block[rows], grid), known).argmin(axis=1),
-                block,
+                lambda at: distances(_outlines(reference, block[at], grid)).argmin(1), block
             )
             return labels.take(np.concatenate(parts))
 

@@ -124,7 +124,8 @@ class Repeats:
     ) -> None:
         self._rule, counts = (tolerance, *limits), np.zeros(X.shape[1] - 1)
         kernel.count_repeats(X, *self._rule, counts)
-        self.rate = np.minimum(np.maximum(counts / len(X), least_share) + 1 / len(X), 1)
+        # One repeat is left out, so that no curve vouches for its own.
+        self.rate = np.minimum(np.maximum((counts - 1) / len(X), least_share) + 1 / len(X), 1)
         # Less 1, since repeats come in runs wherever they are common.
         self._surprise = np.maximum(-np.log(self.rate) - 1, 0)
 

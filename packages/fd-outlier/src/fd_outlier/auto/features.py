@@ -98,8 +98,8 @@ class Encoder:
         always = len(tied) * int(np.count_nonzero(tied.all(axis=0)))
         self.ties = float((np.count_nonzero(tied) - always) / max(tied.size - always, 1))
         free = (some[:, 1:] != limits[0]) & (some[:, 1:] != limits[1])
-        repeated = np.count_nonzero(free & (some[:, 1:] == some[:, :-1]))
-        self.repeats = Repeats(observed, rounding, limits, repeated / max(free.sum(), 1))
+        repeated = (free & (some[:, 1:] == some[:, :-1])).sum(axis=1) / free.sum(axis=1).clip(1)
+        self.repeats = Repeats(observed, rounding, limits, float(np.median(repeated)))
 
         self._coarse = Cells.of(self._fine.weights, c.COARSE_CELLS)
         self._cells = Cells.of(self._fine.weights, c.OUTLINE_CELLS)

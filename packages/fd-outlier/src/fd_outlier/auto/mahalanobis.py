@@ -10,14 +10,14 @@ class Mahalanobis:
     """The distance from the rows of `table`, whose values are of order 1.
 
     Every variance gains 1 / n of the mean variance, as if one more row had varied in all
-    directions, and more where a share `ties` of the data are tied.
+    directions, and a further share `ridge` of it.
     """
 
-    def __init__(self, table: FloatArray, ties: float = 0) -> None:
+    def __init__(self, table: FloatArray, ridge: float = 0) -> None:
         self._mean = table.mean(axis=0)
         centred = table - self._mean
         variances, axes = np.linalg.eigh(centred.T @ centred / len(table))
-        ridge = 1 / len(table) + ties
+        ridge += 1 / len(table)
         self._axes = Columns(axes / np.sqrt(variances + ridge * variances.mean() + 1e-8))
         self.rows = self.whiten(table)
         self.usual = float(np.sqrt(np.square(self.rows).sum() / len(table)))

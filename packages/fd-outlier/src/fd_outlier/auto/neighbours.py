@@ -122,22 +122,6 @@ def nearest(
     return index[:, :count].copy(), distance[:, :count]
 
 
-def mean_between(
-    squares: FloatArray, low: FloatArray, high: FloatArray, values: FloatArray
-) -> FloatArray:
-    """For each row, the mean of `values` over the columns that lie from its `low` to its `high`.
-
-    Examples
-    --------
-    >>> squares, values = np.array([[0.0, 1, 2, 3]]), np.array([5.0, 6, 8, 9])
-    >>> mean_between(squares, np.array([1.0]), np.array([2.0]), values)
-    array([7.])
-    """
-    out = np.empty(len(squares))
-    kernel.mean_between(squares, low, high, values, out)
-    return out
-
-
 def mean_of_rows(table: Singles, rows: IntArray) -> Singles:
     """``table[rows].mean(axis=1)``, without the copy."""
     out = np.empty((len(rows), *table.shape[1:]), np.float32)

@@ -51,11 +51,8 @@ class AutoReference(BlockReference):
         """`block` with its gaps filled; itself if it has none."""
         if not np.isnan(block.sum()):
             return block
-        donors, channels = self.sample[: c.MAX_ANCHORS], range(block.shape[1])
-        parts = [
-            fill_gaps(channel_of(block, k), channel_of(donors, k), self._grid) for k in channels
-        ]
-        return np.stack(parts, axis=1)
+        pairs = zip(block.swapaxes(0, 1), self.sample[: c.MAX_ANCHORS].swapaxes(0, 1), strict=True)
+        return np.stack([fill_gaps(X, donors, self._grid) for X, donors in pairs], axis=1)
 
     def _by_channel(self, filled: FloatArray, block: FloatArray) -> list[ChannelScores]:
         return [one.score(*_channel(filled, block, k)) for k, one in enumerate(self._channels)]
@@ -70,26 +67,23 @@ class AutoReference(BlockReference):
 
     def assess_sample(self) -> Assessment:
         """`assess` of the curves that were learnt from, which learning has mostly done."""
-        filled = self.filled(self.sample) if self._joint else self.sample
-        return self._combined(filled, self.sample, self._own)
+        return self._combined(self.filled(self.sample), self.sample, self._own)
 
     def _combined(
         self, filled: FloatArray, block: FloatArray, scores: list[ChannelScores]
     ) -> Assessment:
-        apart = side_by_side(
-            [
-                Assessment({"own": z / self.cut}, dict(zip(c.VIEWS, views, strict=True)))
-                for z, views in scores
-            ]
-        )
+        views = [dict(zip(c.VIEWS, one.views, strict=True)) for one in scores]
+        # A z-score grows as the root of the number of values, and filled ones must not count.
+        seen = np.ones((len(scores), 1)) if filled is block else (block == filled).mean(axis=2).T
+        kinds = [{"own": one.z * np.sqrt(seen[k]) / self.cut} for k, one in enumerate(scores)]
+        apart = side_by_side([*map(Assessment, kinds, views)])
         if not self._joint:
             return apart
         z, distance = self._joint.score(filled)
         if filled is not block:  # each channel is filled on its own, which weakens their bond
-            z[np.isnan(block).mean(axis=2).max(axis=1) > 1 / c.OUTLINE_CELLS] = -np.inf
-        return Assessment(
-            {**apart.kinds, "joint": z / self.cut}, {**apart.statistics, "joint": distance}
-        )
+            z[seen.min(axis=0) < 1 - 1 / c.OUTLINE_CELLS] = -np.inf
+        statistics = {**apart.statistics, "joint": distance}
+        return Assessment({**apart.kinds, "joint": z / self.cut}, statistics)
 
     def expected(self, block: FloatArray) -> FloatArray:
         filled, channels = self.filled(block), enumerate(self._channels)
@@ -106,9 +100,8 @@ class AutoReference(BlockReference):
             if self._joint and index < 0:
                 parts.append(self._joint.locate(filled[rows], block[rows]))
                 continue
-            expected, found = self._channels[index].diagnose(
-                filled[rows, index], block[rows, index]
-            )
+            channel = self._channels[index]
+            expected, found = channel.diagnose(filled[rows, index], block[rows, index])
             typical = expected[np.arange(len(expected)), found.column]
             stretch = found.column, found.first, found.last
             parts.append(Departures(worst[rows], *stretch, typical, found.excess, found.kind))

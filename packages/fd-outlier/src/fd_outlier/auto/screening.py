@@ -1,15 +1,12 @@
 """A first guess at the inliers, which a group of like outliers cannot fool."""
 
-from functools import partial
-
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray
-from fd_core.parallel import map_ranges
 from fd_core.stats.spread import SIGMA_PER_MAD
 from fd_outlier.auto import constants as c
-from fd_outlier.auto.features import STEPS, Features
-from fd_outlier.auto.neighbours import Cells, CodeBook, Columns, mean_between
+from fd_outlier.auto.features import LARGEST, STEPS, Features
+from fd_outlier.auto.neighbours import CodeBook, Columns
 
 
 def of_usual_magnitude(X: FloatArray, ranges: FloatArray) -> BoolArray:
@@ -60,29 +57,28 @@ def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
     a pattern stays inside it, however loose the pattern is.
     """
     far = max(2, int(c.PATTERN_SHARE * crowding * len(squares)))
-    ordered, band = (
-        np.sort(np.partition(squares, far)[:, : far + 1]),
-        1 + int(c.PATTERN_SHARE * far),
-    )
+    ordered, band = np.sort(squares), 1 + int(c.PATTERN_SHARE * far)
+
+    def mean_over(first: int, last: int, values: FloatArray) -> FloatArray:
+        ranked = (squares >= ordered[:, first, None]) & (squares <= ordered[:, last, None])
+        sums = ranked.astype(np.float32) @ np.float32([values, np.ones_like(values)]).T
+        return np.asarray(sums[:, 0] / sums[:, 1], np.float64)
+
     radius = np.sqrt(ordered[:, far]) + 1 / STEPS
-    z = robust_z(
-        np.log(radius / mean_between(squares, ordered[:, far - band], ordered[:, far], radius))
-    )
+    z = robust_z(np.log(radius / mean_over(far - band, far, radius)))
     # On the near side of a group the radius is short, so use the mean of the nearest curves too.
-    return np.maximum(z, mean_between(squares, ordered[:, 0], ordered[:, band], z))
+    return np.maximum(z, mean_over(0, band, z))
 
 
 def screen(features: Features, crowding: float) -> BoolArray:
-    """Whether each curve is in a pattern, by its outline, values, broad slopes and texture."""
-    spaces = [features.outline, features.coarse]
-    if (cells := features.outline.shape[1]) > 1:
-        spaces.append(np.diff(Cells.of(np.ones(cells), c.COARSE_CELLS).means(features.outline)))
-    measures = [partial(CodeBook(features.codes).squared_distances, features.codes)]
-    measures += [partial(Columns(space.T).squared_distances, space) for space in spaces]
-    remoteness = map_ranges(
-        lambda one: _remoteness(measures[one.start](), crowding),
-        len(measures),
-        c.OUTLINE_CELLS * len(features.codes) ** 2,
-        step=1,
-    )
-    return all_but_suspects(np.max(remoteness, axis=0), c.SUSPECT_Z, crowding)
+    """Whether each curve is in a pattern, by its values, broad slopes and texture.
+
+    Only enough curves for the anchors are screened; the others get False.
+    """
+    some = features.take(slice(2 * c.MAX_ANCHORS))
+    spaces = some.coarse, np.diff(some.coarse, prepend=some.coarse[:, :1])
+    distances = [Columns(space.T).squared_distances(space) for space in spaces]
+    distances.append(CodeBook(some.codes).squared_distances(some.codes))
+    remoteness = [_remoteness(d.clip(max=LARGEST).astype(np.float32), crowding) for d in distances]
+    kept = all_but_suspects(np.max(remoteness, axis=0), c.SUSPECT_Z, crowding)
+    return np.pad(kept, (0, len(features.codes) - len(kept)))

@@ -11,7 +11,7 @@ from fd_core.kernels import texture_kernel as kernel
 from fd_outlier.auto import constants as c
 from fd_outlier.auto.neighbours import LANES, Codes, even_edges
 
-_CODES_A_STEP = 32  # rows are padded to whole vectors
+_CODES_A_STEP = 2 * LANES  # rows are padded to whole vectors
 
 
 @dataclass(frozen=True)

@@ -53,16 +53,16 @@ class Anchors:
         anchors, n = features.take(self.rows), len(self.rows)
         self._count = min(c.NEIGHBOURS, max(c.LEAST_GROUP, int(c.NEIGHBOUR_SHARE * n)), n - 1)
         self._outlines, self._codes = Columns(anchors.outline.T), CodeBook(anchors.codes)
-        self._covariance = Mahalanobis(anchors.coarse, encoder.ties)
+        # Where most values tie, as rare counts do, a cell may lack variance by chance.
+        self._covariance = Mahalanobis(anchors.coarse, max(encoder.ties - 0.5, 0))
         self.roughness = Roughness(encoder.differences, X, self.rows, encoder.ties)
         _, neighbours, reach = self.neighbours(anchors.outline)
         self._looseness = reach / np.median(reach)
 
         self._summaries, deviation = anchors.summaries, _deviation(anchors.summaries)
         spread = np.maximum(self._residuals(anchors, neighbours).mean(axis=0), deviation / 2)[2:]
-        self._bump_spread = (
-            spread + (c.RESOLUTION + encoder.ties) * spread.sum() / max(len(spread), 1) + 1 / STEPS
-        )
+        pooled = (c.RESOLUTION + encoder.ties) * spread.sum() / max(len(spread), 1)
+        self._bump_spread = spread + pooled + 1 / STEPS
 
         # The differences of smooth curves agree for long runs, each but one piece of evidence.
         some = slice(enough_of(X))
@@ -89,10 +89,8 @@ class Anchors:
         """A row for each of `VIEWS`. The point-by-point views see only the `observed` values."""
         itself, neighbours, reach = self.neighbours(curves.outline)
         _, unlike = nearest(self._codes.squared_distances(curves.codes), self._count, itself)
-        residuals, white = (
-            self._residuals(curves, neighbours),
-            self._covariance.whiten(curves.coarse),
-        )
+        residuals = self._residuals(curves, neighbours)
+        white = self._covariance.whiten(curves.coarse)
         covariance = self._covariance(white, np.where(itself < 0, neighbours[:, 0], itself))
         for limit in self._encoder.clips:  # a clipped curve leaves the linear model, but is sound
             clipped = (observed == limit).any(axis=1)
