@@ -72,3 +72,18 @@ def test_a_mapped_file_is_fitted_on_a_sample_and_labelled_whole(tmp_path):
     assert adjusted_rand_score(model.labels_, y) > 0.99
     assert_allclose(sampled * 200, np.round(sampled * 200), atol=1e-3)
     assert_allclose(model.fit(X).weights_, 1 / 3, atol=1e-4)
+
+
+def test_sees_groups_that_differ_in_fine_detail():
+    X = make_clusters(200, 80, n_clusters=1, separation=0, random_state=0)[0]
+    y = np.arange(200) % 2
+    X += 2 * y[:, None] * np.sin(np.arange(80))
+    assert adjusted_rand_score(y, FunctionalGMM(2, random_state=0).fit_predict(X)) > 0.95
+    assert adjusted_rand_score(y, FunctionalGMM(2, nbasis=5, random_state=0).fit_predict(X)) < 0.2
+
+
+def test_finds_long_groups_that_lie_side_by_side():
+    rng, t, y = np.random.default_rng(0), np.linspace(0, 6, 30), np.arange(200) % 2
+    X = rng.normal(0, 10, (200, 1)) + (y + rng.normal(0, 0.05, 200))[:, None] * np.sin(t)
+    model = FunctionalGMM(2, random_state=0).fit(X)
+    assert (model.n_coordinates_, adjusted_rand_score(y, model.labels_)) == (2, 1)

@@ -3,13 +3,16 @@ from collections import Counter
 import dask.array as da
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhouette_score
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
 
 from fd_cluster import FunctionalKMeans, cluster_optim
 from fd_cluster.selection.dip import density_dips
 from fd_core.datasets import make_clusters, make_outliers
-from fd_core.preprocessing import Derivative
+from fd_core.preprocessing import FPCA, CurveImputer, Derivative
 
 WAYS = [
     ("kmeans", None),
@@ -151,3 +154,57 @@ def test_a_handful_of_curves(n, method):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         cluster_optim(np.eye(6), **arguments)
+
+
+def level_hides_two_groups():
+    rng, y = np.random.default_rng(0), np.arange(120) % 2
+    X = y[:, None] * np.sin(np.arange(30) / 2) + rng.normal(0, 0.05, (120, 30))
+    return X + rng.normal(0, 10, (120, 1)), y
+
+
+class BySlopes(ClusterMixin, BaseEstimator):
+    def __init__(self, n_clusters=2):
+        self.n_clusters = n_clusters
+
+    def fit(self, X, y=None):
+        self.labels_ = FunctionalKMeans(self.n_clusters, random_state=0).fit_predict(np.diff(X))
+        return self
+
+
+def test_a_clusterer_that_keeps_its_distance_to_itself_is_not_judged_on_the_raw_curves():
+    X, y = level_hides_two_groups()
+    assert cluster_optim(X).best_k == 1
+    assert adjusted_rand_score(cluster_optim(X, method=BySlopes()).labels, y) == 1
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [Derivative(), FunctionalKMeans()],
+        [make_pipeline(Derivative(), FPCA(n_components=3)), "passthrough", FunctionalKMeans()],
+        [Derivative(), FPCA(n_components=2), GaussianMixture()],
+    ],
+    ids=["plain", "nested", "mixture"],
+)
+def test_a_pipeline_is_judged_after_its_transformers(steps):
+    X, y = level_hides_two_groups()
+    X[3, 4] = np.nan
+    pipeline = make_pipeline(CurveImputer(), *steps)
+    choice = cluster_optim(X, range(2, 5), method=pipeline, argvals=np.arange(30) * 0.5)
+    assert adjusted_rand_score(choice.labels, y) == 1
+    assert (choice.estimator.predict(X) == choice.labels).all()
+
+
+def test_subgroups_that_survive_resampling_are_preferred_to_the_best_score():
+    X, y = make_clusters(200, n_clusters=4, separation=4, random_state=0)
+    X += 12 * (y[:, None] % 2)
+    assert cluster_optim(X, criterion="silhouette").best_k == 2
+    choice = cluster_optim(X)
+    assert (choice.best_k, choice.clear) == (4, False)
+
+
+def test_a_choice_that_resampling_changes_is_not_clear():
+    # Any two of three groups that lie equally far apart may be joined.
+    choice = cluster_optim(make_clusters(separation=8, random_state=0)[0], [2])
+    assert (choice.best_k, choice.clear) == (2, False)
+    assert choice.stability < 0.9

@@ -1,16 +1,18 @@
-"""Clusterers and the smoother beside scikit-learn and fdars, on eight overlapping groups."""
+"""Clusterers and the smoother beside scikit-learn, fdars and aeon."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, starmap
 from typing import Any
 
 import numpy as np
+from aeon.clustering import KASBA
 from fdars.sklearn import _skeletons as fdars
 from sklearn.cluster import KMeans
-from sklearn.metrics import euclidean_distances
+from sklearn.metrics import adjusted_rand_score, euclidean_distances
 
 from benchmarks.timing import Race, peak_bytes, run
-from fd_cluster import FunctionalGMM, FunctionalKMeans, FuzzyFunctionalCMeans
+from fd_cluster import FunctionalGMM, FunctionalKMeans, FuzzyFunctionalCMeans, ShapeClusterer
 from fd_core import Grid
 from fd_core.arrays import FloatArray
 from fd_core.datasets import make_clusters
@@ -19,6 +21,7 @@ from fd_core.stats.splines import bspline_basis
 
 K = 8
 SIZES = [(200, 50), (5_000, 100), (50_000, 200)]
+SHAPE_SIZES = [(400, 128), (5_000, 256)]
 # One start's iterations and objective are a matter of luck, so each side runs several seeds.
 ONE_START_SEEDS = 5
 
@@ -99,16 +102,40 @@ def races(n: int, p: int) -> Iterator[Race]:
     if n <= 5_000:
         coefficients = X @ np.linalg.qr(bspline_basis(Grid.of(None, p), 5))[0] / np.sqrt(p)
         yield fit_race(
-            "Gaussian mixture",
+            "Gaussian mixture, five splines",
             X,
-            FunctionalGMM,
+            partial(FunctionalGMM, nbasis=5),
             {"fdars": fdars.FunctionalGMM},
             goal(5),
             lambda _, model: mixture_objective(coefficients, model),
+        )
+        yield Race(
+            "Gaussian mixture, defaults",
+            size_of(X),
+            partial(FunctionalGMM(K, random_state=0).fit, X),
+            {"fdars": partial(fdars.FunctionalGMM(n_clusters=K, random_state=0).fit, X)},
         )
     smooth = {"fdars": lambda: fdars.BSplineSmoother().fit_transform(X)}
     yield Race("smoother", size_of(X), lambda: BSplineSmoother().fit_transform(X), smooth, goal(50))
 
 
+def shape_race(n: int, p: int) -> Race:
+    """Four kinds of pulse, each anywhere in the middle of a noisy curve."""
+    rng, kinds = np.random.default_rng(0), np.arange(n) % 4
+    u = (np.linspace(0, 1, p) - rng.uniform(0.3, 0.7, (n, 1))) / 0.06
+    forms = [np.exp(-(u**2)), abs(u) < 2, np.exp(-((abs(u) - 1.5) ** 2)), (abs(u) < 2) * u / 2]
+    X = np.choose(kinds[:, None], forms) + rng.normal(0, 0.1, (n, p))
+    ours, theirs = ShapeClusterer(4, random_state=0), KASBA(n_clusters=4, random_state=0)
+
+    def remark() -> str:
+        found = [adjusted_rand_score(kinds, model.labels_) for model in (ours, theirs)]
+        return "adjusted Rand index {:.2f} against {:.2f}".format(*found)
+
+    KASBA(n_clusters=2, random_state=0).fit(X[:20])  # Numba compiles on first use
+    peers = {"aeon KASBA": partial(theirs.fit, X)}
+    return Race("shape", size_of(X), partial(ours.fit, X), peers, 5, remark)
+
+
 def main(words: Sequence[str]) -> None:
-    run((race for n, p in SIZES for race in races(n, p)), words)
+    pointwise = (race for n, p in SIZES for race in races(n, p))
+    run(chain(pointwise, starmap(shape_race, SHAPE_SIZES)), words)
