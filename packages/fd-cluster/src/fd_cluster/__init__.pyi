@@ -4,8 +4,8 @@ from .distances import curve_distances as curve_distances
 from .kmeans.estimator import FunctionalKMeans as FunctionalKMeans
 from .kmeans.fuzzy import FuzzyFunctionalCMeans as FuzzyFunctionalCMeans
 from .mixture.estimator import FunctionalGMM as FunctionalGMM
-from .selection.choice import ClusterChoice as ClusterChoice
 from .selection.choice import cluster_optim as cluster_optim
+from .selection.result import ClusterChoice as ClusterChoice
 from .shape.dtw import dtw_distance as dtw_distance
 from .shape.dtw import pairwise_dtw as pairwise_dtw
 from .shape.dtw_kmeans import DTWKMeans as DTWKMeans

@@ -1,6 +1,6 @@
 """The base class of the clusterers."""
 
-from functools import partial
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -206,9 +206,9 @@ class BaseClusterer(
 
     def _row_task(self, method: str) -> Any:
         """The method, bound to a copy that a later fit leaves alone and that is small to send."""
-        frozen = object.__new__(type(self))
-        vars(frozen).update(vars(self), labels_=None, membership_=None)
-        return partial(getattr(type(self), method), frozen)
+        frozen: Any = copy(self)
+        frozen.labels_ = frozen.membership_ = None
+        return getattr(frozen, method)
 
 
 def check_distinct(block: FloatArray, n_clusters: int) -> None:

@@ -36,7 +36,7 @@ def largest_gap(components: FloatArray, ks: Sequence[int], rng: np.random.Genera
     null: list[FloatArray] = []
     for draws in (_FIRST_DRAWS, _DRAWS):
         while len(null) < draws:
-            uniform = rng.random(points.shape)
+            uniform = rng.random((len(points), len(lengths)))
             uniform -= uniform.mean(axis=0)
             null.append(_tightness(uniform * (lengths / np.linalg.norm(uniform, axis=0)), ks, rng))
         error = np.std(null, axis=0, ddof=1) * np.sqrt(1 + 1 / draws)

@@ -154,7 +154,7 @@ class ShapeClusterer(BaseClusterer):
         return in_units(self._views.squares(self._views.features(block), others), self._typical)
 
     def _combined(self, squares: FloatArray) -> FloatArray:
-        return np.sqrt(np.einsum("v,vij->ij", self.view_weights_, squares))
+        return np.asarray(np.sqrt(np.einsum("v,vij->ij", self.view_weights_, squares)))
 
     def distances(self, A: FloatArray, B: FloatArray) -> FloatArray:
         """Compute the root of the views' weighted squared distances.

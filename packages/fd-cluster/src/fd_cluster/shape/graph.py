@@ -25,14 +25,15 @@ def nearest(squares: FloatArray, count: int) -> tuple[IntArray, FloatArray]:
 def neighbour_graph(squares: FloatArray, n_neighbors: int) -> Singles:
     """Symmetric edge weights that fall with a neighbour's rank and with its relative distance."""
     n = len(squares)
-    columns, near = (found[:, 1:] for found in nearest(squares, min(n_neighbors + 1, n)))
+    columns, near = nearest(squares, min(n_neighbors + 1, n))
+    columns, near = columns[:, 1:], near[:, 1:]  # the first is the curve itself
     bandwidth = near[:, : min(_BANDWIDTH_RANK, max(1, n // 6))][:, -1:]
     edges = np.exp(-near / np.maximum(bandwidth, 1e-100)) / (2 + np.arange(near.shape[1]))
     graph = np.zeros((n, n), np.float32)
     np.put_along_axis(graph, columns, edges / edges.sum(axis=1, keepdims=True), axis=1)
     # Subnormal numbers would slow the eigensolver down.
     graph[graph < 1e-12] = 0
-    return (graph + graph.T + 2 * _TELEPORT / n) / 2
+    return np.asarray((graph + graph.T + 2 * _TELEPORT / n) / 2)
 
 
 def _normalised(graph: Singles) -> Singles:
@@ -74,4 +75,4 @@ def vote(squares: FloatArray, labels: IntArray, n_neighbors: int) -> FloatArray:
     votes = near[:, :1] / near / (2 + np.arange(near.shape[1]))
     shares = np.zeros((len(squares), labels.max() + 1))
     np.add.at(shares, (np.arange(len(squares))[:, None], labels[columns]), votes)
-    return shares / shares.sum(axis=1, keepdims=True)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))

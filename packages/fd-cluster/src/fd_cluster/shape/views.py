@@ -58,7 +58,7 @@ class _Patterns:
         ]
         counts = _counts(banks, signals)
         limit, spread = int((2**24 / counts.shape[1]) ** 0.5), counts.std(axis=0)
-        factor = limit / _CLIP / np.where(spread > 0, spread, np.float32(1))
+        factor = (limit / _CLIP / np.where(spread > 0, spread, 1)).astype(np.float32)
         patterns = cls(banks, counts.mean(axis=0), factor, limit)
         return patterns, patterns.standardise(counts)
 
