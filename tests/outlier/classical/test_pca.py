@@ -83,3 +83,10 @@ def test_many_components_work_or_are_refused(count):
             PCADetector(n_components=count).fit(X)
     else:
         assert PCADetector(n_components=count).fit(X).n_components_ == count
+
+
+@pytest.mark.parametrize("row", [0, 19])
+def test_one_different_curve_among_copies_is_flagged(row):
+    X = np.tile(np.sin(np.arange(30.0)), (20, 1))
+    X[row] += 5
+    assert np.flatnonzero(flagged(X)).tolist() == [row]

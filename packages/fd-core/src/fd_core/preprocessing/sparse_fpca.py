@@ -129,9 +129,8 @@ class SparseFPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, CurveEstimat
         ndarray of shape (n_obs, n_components_)
             The scores; the fewer the readings, the more they shrink towards 0.
         """
-        curves = self._new_curves(X)
-        scores: FloatArray = curves.map_rows(partial(_scores, self._model))
-        scores = scores * np.sqrt(self.explained_variance_)
+        task = partial(_scores, self._model, np.sqrt(self.explained_variance_))
+        scores: FloatArray = self._new_curves(X).map_rows(task)
         return scores
 
     def reconstruct(
@@ -171,5 +170,5 @@ def _posterior(model: ReducedRank, block: FloatArray) -> Posterior:
     return model.condition(_readings(block))
 
 
-def _scores(model: ReducedRank, block: FloatArray) -> FloatArray:
-    return _posterior(model, block).scores
+def _scores(model: ReducedRank, deviations: FloatArray, block: FloatArray) -> FloatArray:
+    return _posterior(model, block).scores * deviations

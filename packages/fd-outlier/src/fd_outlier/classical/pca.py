@@ -55,7 +55,10 @@ def _core(curves: Curves, X: FloatArray, count: int) -> IntArray:
     residuals = np.cbrt((squares - (scores**2).sum(axis=1)).clip(1e-12 * squares.min()))
     table = np.column_stack([scores, residuals])
     centre, scale = median_and_mad(table)
-    outlyingness = (((table - centre) / np.where(scale > 0, scale, np.inf)) ** 2).sum(axis=1)
+    table = np.abs(table - centre)
+    # Where most curves are equal, any that differs is far out.
+    scale = np.where(scale > 0, scale, ROUNDING * table.max(axis=0) + _TINY)
+    outlyingness = ((table / scale).clip(max=1e50) ** 2).sum(axis=1)
     order: IntArray = outlyingness.argsort(kind="stable")
     return order[: math.ceil(_CORE * len(X))]
 
@@ -129,7 +132,8 @@ class RobustPCA(Reference):
         core = _core(curves, sample, min(size, len(sample)))
         first = Subspace.of(curves, sample[core], size, choose)
         limits = first.limits(first.distances(sample), core, _REFIT_ALPHA)
-        inside = (first.distances(X)[:, rows] <= limits[:, None]).all(axis=0)
+        t2, q = first.distances(X)[:, rows]
+        inside = (t2 <= limits[0]) & (q <= limits[1])
 
         self.subspace = Subspace.of(curves, X[rows[inside]], size, choose)
         distances = self.subspace.distances(X)
@@ -162,7 +166,7 @@ class PCADetector(BaseDetector):
 
     The statistic ``t2`` is the squared Mahalanobis distance within the principal components, with
     the kind ``leverage``; ``q`` is the mean squared residual off them, with the kind ``residual``.
-    Up to a quarter of the training curves may be outliers.
+    Up to a fifth of the training curves may be outliers.
 
     Parameters
     ----------
