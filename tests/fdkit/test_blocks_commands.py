@@ -67,7 +67,7 @@ def test_a_large_array(rows, data, monkeypatch, monitored):
     words = ["detect", data / "array.npy", "--method", "muod"]
     words += ["--reference", data / "array.npy"] * monitored
     in_memory = rows(*words)
-    monkeypatch.setattr("fdkit.api.routes.LARGE_BYTES", 0)
+    monkeypatch.setattr("fdkit.api.sources.LARGE_BYTES", 0)
     blocks = rows(*words)
     pd.testing.assert_frame_equal(blocks[0], in_memory[0])
     assert blocks[1].out == in_memory[1].out

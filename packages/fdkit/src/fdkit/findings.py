@@ -264,7 +264,7 @@ class SharedEvent:
     date, end : date
         The first and last day of the period.
     series : tuple of str
-        Those that are flagged, the oddest first, and then those that lack their readings.
+        Those that are flagged or nearly so, the oddest first; then those that lack their readings.
     n_judged : int
         How many series were judged in that period, or lack their readings.
     reason : str

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import IO, Any
 
-from fdkit.api.routes import block_path
 from fdkit.api.run import reading_options, running
+from fdkit.api.sources import block_path
 from fdkit.io.formats.load import Source
 from fdkit.io.options import ColumnName, ColumnNames, DateStyle, Period, StampEdge
 from fdkit.io.read import read_table

@@ -1,36 +1,30 @@
 """The course of `detect` and `monitor`, for one table or a fleet, in memory or in blocks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from datetime import date
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from fdkit.api.routes import block_path, is_fleet
+from fdkit.api.fleets import FleetRun, latest_period
 from fdkit.api.run import Run, reading_options, running
-from fdkit.findings import Detection, Fleet
-from fdkit.io.formats.load import source_name
-from fdkit.io.options import InputError, Options
-from fdkit.io.read import read_fleet, read_table
+from fdkit.api.sources import block_path, is_fleet, name_of_source, period_of, read_tables
+from fdkit.findings import Detection
+from fdkit.io.options import Options
+from fdkit.io.read import read_table
 from fdkit.io.table import CurveTable
 from fdkit.results.result import DetectionResult
-from fdkit.results.rows import Rows, detection_rows, episode_rows
-from fdkit.results.summary import fleet_summary, outlier_summary
+from fdkit.results.rows import detection_rows, episode_rows
+from fdkit.results.summary import outlier_summary
 from fdkit.wording import quoted
 from fdkit.workflow import context, monitoring
 from fdkit.workflow.detection import DetectionJob
 from fdkit.workflow.fitting import DetectorSetup, threshold_rule
 from fdkit.workflow.fleet import (
-    Analysis,
     SeriesTally,
-    fleet_notes,
-    judge_each,
     name_of,
     rank,
-    split_by_series,
 )
 from fdkit.workflow.holidays import Holidays
 from fdkit.workflow.preparation import Preparation, TooFewCurves
@@ -46,12 +40,12 @@ def detect(arguments: Mapping[str, Any]) -> DetectionResult:
         options, scheduler = reading_options(arguments), arguments["scheduler"]
         job = _job(arguments, options)
         path = block_path(source, options, scheduler, run.report)
-        how = [] if reference is None else [f"against {_name(reference)}"]
-        if is_fleet(options) or _holds_series(source):
+        how = [] if reference is None else [f"against {name_of_source(reference)}"]
+        if is_fleet(source, options):
             known = [] if reference is None else read_tables(reference, options)
             by_name = None if reference is None else {name_of(table): table for table in known}
             analysis = partial(_detect_series, job, by_name)
-            fleet = _FleetRun(run, job, options, source, path, scheduler, known)
+            fleet = FleetRun(run, job, options, source, path, scheduler, known)
             return fleet.result(analysis, how)
         with run.progress.stage("Reading"):
             clean = None if reference is None else read_table(reference, options)
@@ -75,15 +69,15 @@ def monitor(arguments: Mapping[str, Any]) -> DetectionResult:
     source, since = arguments["source"], _day(arguments["since"])
     with running(arguments) as run:
         options, scheduler = reading_options(arguments), arguments["scheduler"]
-        if _period(source, options) is None:
+        if period_of(source, options) is None:
             raise ValueError('Only a log can be monitored: add `period="day"` or week.')
         job = _job(arguments, options)
         if job.context and job.setup.threshold is not None:
             raise ValueError("`threshold` needs `context=False` here; or set the cut by `alpha`.")
-        how = [f"each by the {_period(source, options)}s before it"]
-        if is_fleet(options) or _holds_series(source):
+        how = [f"each by the {period_of(source, options)}s before it"]
+        if is_fleet(source, options):
             path = block_path(source, options, scheduler, run.report)
-            fleet = _FleetRun(run, job, options, source, path, scheduler, monitoring=True)
+            fleet = FleetRun(run, job, options, source, path, scheduler, monitoring=True)
             start = fleet.latest() if since is None else since
             return fleet.result(partial(monitoring.monitor, job=job, since=start), how)
         if scheduler is not None:
@@ -91,7 +85,9 @@ def monitor(arguments: Mapping[str, Any]) -> DetectionResult:
         with run.progress.stage("Reading"):
             table = read_table(source, options)
         with run.progress.stage("Judging"):
-            found = monitoring.monitor(table, job, _latest([table]) if since is None else since)
+            found = monitoring.monitor(
+                table, job, latest_period([table]) if since is None else since
+            )
         return _result(run, found, how)
 
 
@@ -107,7 +103,7 @@ def _job(arguments: Mapping[str, Any], options: Options) -> DetectionJob:
     preparation = Preparation.of(arguments["transform"], smooth, derivative, settings)
     # Any other setting is a parameter of AutoDetector, and so asks for the plain comparison.
     obstacles = {
-        'a log: add `period="day"` or week': _period(arguments["source"], options) is None,
+        'a log: add `period="day"` or week': period_of(arguments["source"], options) is None,
         '`method="auto"` with no setting but alpha': spec.name != "auto"
         or not set(spec.settings) <= {"alpha"},
         "the context, which `context=False` turns off": not arguments["context"],
@@ -120,35 +116,6 @@ def _job(arguments: Mapping[str, Any], options: Options) -> DetectionJob:
     holidays = None if arguments["holidays"] is None else Holidays.of(arguments["holidays"])
     setup = DetectorSetup(spec, rule, alpha)
     return DetectionJob(setup, preparation, not obstacle, holidays, arguments["min_effect"])
-
-
-def _tables_in(source: object) -> Sequence[CurveTable]:
-    items = source if isinstance(source, list | tuple) else [source]
-    return items if all(isinstance(item, CurveTable) for item in items) else []
-
-
-def _period(source: object, options: Options) -> str | None:
-    return tables[0].period if (tables := _tables_in(source)) else options.period
-
-
-def _holds_series(source: object) -> bool:
-    return any(table.series is not None for table in _tables_in(source))
-
-
-def _name(source: object) -> str:
-    return tables[0].source if (tables := _tables_in(source)) else source_name(source)
-
-
-def read_tables(
-    source: Any, options: Options, like: Sequence[CurveTable] | None = None
-) -> list[CurveTable]:
-    """A table for each series of a log."""
-    if given := _tables_in(source):
-        return [part for table in given for part in split_by_series(table)]
-    tables = read_fleet(source, like=like or None, **vars(options))
-    if all(table.step is None for table in tables):
-        raise InputError(f"{source_name(source)}: {tables[0].notes[0]}")
-    return tables
 
 
 def _detect_series(
@@ -171,11 +138,6 @@ def _day(given: object) -> np.datetime64 | None:
         ) from None
 
 
-def _latest(tables: Sequence[CurveTable]) -> np.datetime64:
-    ends = (t.dates[-1] for t in tables if t.dates is not None and t.step is not None)
-    return max(ends, default=np.datetime64(date.min))
-
-
 def _result(run: Run, found: Detection, how: list[str]) -> DetectionResult:
     run.deliver([detection_rows([found])])
     episodes = sorted(found.episodes, key=lambda episode: -abs(episode.excess))
@@ -184,95 +146,3 @@ def _result(run: Run, found: Detection, how: list[str]) -> DetectionResult:
     summary = outlier_summary(run.digest, found.table.period or "curve", how, episodes)
     series = [] if found.table.dates is None else rank([SeriesTally.of(found)]).series
     return run.result(DetectionResult, found, found.notes, summary, _episodes=rows, _series=series)
-
-
-@dataclass(frozen=True)
-class _Batch:
-    """What comes back from some series of a fleet."""
-
-    rows: Rows
-    tallies: list[SeriesTally]
-    members: list[Detection]
-
-
-def _judge_batch(
-    analysis: Analysis, method: str, columns: frozenset[str], keep: bool, tables: list[CurveTable]
-) -> _Batch:
-    found = judge_each(tables, analysis, method)
-    return _Batch(detection_rows(found, columns), list(map(SeriesTally.of, found)), found * keep)
-
-
-class _FleetRun:
-    """A fleet whose series are all read at once or, from a `path`, a batch at a time."""
-
-    def __init__(
-        self,
-        run: Run,
-        job: DetectionJob,
-        options: Options,
-        source: Any,
-        path: Path | None,
-        scheduler: str | None,
-        like: Sequence[CurveTable] = (),
-        monitoring: bool = False,
-    ) -> None:
-        self.run, self.job, self.name, self.blocks = run, job, _name(source), None
-        self.noun, self.tables = str(_period(source, options)), []
-        if path is None:
-            with run.progress.stage("Reading"):
-                self.tables = read_tables(source, options, like)
-        else:
-            from fdkit.blocks.fleets import opened
-
-            self.blocks = run.resources.enter_context(
-                opened(path, options, like, scheduler, run.progress)
-            )
-        # Every batch must have the same columns, even one whose series are all unreadable.
-        optional = {
-            "p_value": bool(like) or monitoring or hasattr(job.setup.spec.type, "p_values"),
-            "channel": len(options.value) > 1 or options.splits_channels,
-            "group": bool(options.group_by),
-            "episode": job.context,
-            "partial": monitoring,
-        }
-        self.columns = frozenset(name for name, present in optional.items() if present)
-
-    def latest(self) -> np.datetime64:
-        if self.blocks is None:
-            return _latest(self.tables)
-        return max(self.blocks.map(_latest, "Finding the latest period"))
-
-    def result(self, analysis: Analysis, how: list[str]) -> DetectionResult:
-        run, method, in_blocks = self.run, self.job.setup.spec.name, self.blocks is not None
-        keep = not in_blocks or run.report is not None
-        task: Callable[[list[CurveTable]], _Batch]
-        task = partial(_judge_batch, analysis, method, self.columns, keep)
-        tallies: list[SeriesTally] = []
-        members: dict[str, Detection] = {}
-
-        def rows(batches: Iterable[_Batch]) -> Iterator[Rows]:
-            for batch in batches:
-                tallies.extend(batch.tallies)
-                members.update((name_of(found.table), found) for found in batch.members)
-                yield batch.rows
-
-        if self.blocks is None:
-            with run.progress.stage("Judging"):
-                run.deliver(rows([task(self.tables)]))
-        else:
-            run.deliver(rows(self.blocks.map(task, "Judging")), in_blocks=True)
-        ranking = rank(tallies)
-        run.write_episodes(episodes := episode_rows(ranking.episodes, ranking.shared))
-        fleet = None
-        if keep:
-            ranked = {record["series"]: members[record["series"]] for record in ranking.series}
-            fleet = Fleet(members=ranked, ranking=ranking, source=self.name, method=method)
-        how = [method, self.job.preparation.description, *how]
-        return run.result(
-            DetectionResult,
-            fleet,
-            fleet_notes({tally.name: tally.notes for tally in tallies}),
-            fleet_summary(run.digest, self.noun, how, ranking),
-            _episodes=episodes,
-            _series=ranking.series,
-        )

@@ -87,9 +87,10 @@ def fleet_summary(digest: Digest, noun: str, how: Sequence[str], ranking: Rankin
     """Shared events, the series that need attention, their episodes, and then single periods."""
     n_odd, series, shared = digest.statuses[OUTLIER], ranking.series, ranking.shared
     needy = ranking.needy
+    changed = sum(bool(record["episodes"]) for record in series)
     remark = (
-        f"{len(needy):,} of {len(series):,} series need attention: "
-        f"{counted(len(ranking.episodes), 'episode')}. {counted(len(shared), 'shared event')}."
+        f"{counted(len(ranking.episodes), 'episode')} in {changed:,} of {len(series):,} series. "
+        f"{counted(len(shared), 'shared event')}."
     )
     shown = needy[:_MOST_SERIES]
     ranked = {

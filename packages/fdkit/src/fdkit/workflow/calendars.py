@@ -8,8 +8,8 @@ from fd_core.arrays import BoolArray, IntArray
 from fdkit.findings import Clustering
 from fdkit.wording import WEEKDAYS
 
-# A name must hold for this share of a cluster's members.
-_COVERS = 0.85
+# A name must hold for this share of a cluster's members, and for this much less of the log.
+_COVERS, _CONTRAST = 0.8, 0.22
 
 
 def cluster_names(found: Clustering) -> tuple[str, ...]:
@@ -48,7 +48,8 @@ def _run(unit: IntArray, own: BoolArray, known: BoolArray, n: int) -> tuple[int,
                 run = np.append(run, (run[-1] + 1) % n)
             while len(run) < n and inside[run[0] - 1] > everyone[run[0] - 1]:
                 run = np.insert(run, 0, (run[0] - 1) % n)
-            return (int(run[0]), int(run[-1])) if everyone[run].sum() <= 0.76 else None
+            telling = inside[run].sum() - everyone[run].sum() >= _CONTRAST
+            return (int(run[0]), int(run[-1])) if telling else None
     return None
 
 

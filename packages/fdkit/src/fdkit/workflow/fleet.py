@@ -12,7 +12,6 @@ import numpy as np
 from scipy.special import bdtrc
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fd_core.parallel import map_products
 from fdkit.findings import Detection, Episode, Ranking, SharedEvent
 from fdkit.io.table import CurveTable
 from fdkit.wording import listed, quoted
@@ -24,8 +23,8 @@ Analysis = Callable[[CurveTable], Detection]
 
 # A shared event takes this many series, and more than chance would flag on any day of the log.
 _LEAST_SHARING, _SHARING_RISK = 3, 0.01
-# The least share of series that is taken to be flagged on an ordinary day.
-_ORDINARY_SHARE = 0.02
+# A series takes part if its p-value is at most this: many near misses at once are evidence too.
+_SUSPECT = 0.05
 _MOST_NOTES = 8
 SERIES_COLUMNS = [
     "series",
@@ -51,30 +50,25 @@ def split_by_series(table: CurveTable) -> list[CurveTable]:
     return [take_rows(table, slice(*bounds)) for bounds in pairwise(starts)]
 
 
-def judge_each(tables: Sequence[CurveTable], analysis: Analysis, method: str) -> list[Detection]:
-    """A series that cannot be judged says why in its rows, and stops no other."""
-
-    def judge(table: CurveTable) -> Detection:
-        if table.step is None:
-            return blank_detection(table, table.values, method)
-        try:
-            return analysis(replace(table, source=f"series {quoted(name_of(table))}"))
-        except TooFewCurves as error:
-            found = blank_detection(table, np.full_like(table.values, np.nan), method)
-            set_aside(found, table.judged, error.problem)
-            return found
-
-    parts = map_products(lambda some: list(map(judge, tables[some])), len(tables), 1e6, step=4)
-    return [found for part in parts for found in part]
+def judge_alone(table: CurveTable, analysis: Analysis, method: str) -> Detection:
+    """A series that cannot be judged says why in its rows, and so stops no other."""
+    if table.step is None:
+        return blank_detection(table, table.values, method)
+    try:
+        return analysis(replace(table, source=f"series {quoted(name_of(table))}"))
+    except TooFewCurves as error:
+        found = blank_detection(table, np.full_like(table.values, np.nan), method)
+        set_aside(found, table.judged, error.problem)
+        return found
 
 
 @dataclass(frozen=True, eq=False)
 class SeriesTally:
     """The little that ranking needs of a series, so that its curves can be let go.
 
-    `days` are its judged periods, and `lost_days` those in which it began to lack readings.
-    `odd_days`, `odd_scores`, `odd_excess` and `odd_alone` are of
-    the flagged ones, the last saying which lie outside every episode. `usual` is the sum of a
+    `days` are its judged periods. `odd_days` are the flagged ones, and `odd_excess` is their
+    excess, or 0 within an episode. `suspect_days` are flagged or nearly so, or are the first to
+    lack readings; then `suspect_scores` and `suspect_excess` are NaN. `usual` is the sum of a
     typical period, by which series in different units are compared.
     """
 
@@ -82,11 +76,11 @@ class SeriesTally:
     length: int
     n_periods: int
     days: IntArray
-    lost_days: IntArray
     odd_days: IntArray
-    odd_scores: FloatArray
     odd_excess: FloatArray
-    odd_alone: BoolArray
+    suspect_days: IntArray
+    suspect_scores: FloatArray
+    suspect_excess: FloatArray
     episodes: tuple[Episode, ...]
     usual: float
     problem: str
@@ -96,10 +90,15 @@ class SeriesTally:
     def of(cls, found: Detection) -> Self:
         table, judged, odd = found.table, found.judged, found.flagged
         assert table.dates is not None
-        days, alone = table.dates.astype(np.intp), odd
-        curves = found.analysed if found.expectation is None else found.expectation.baseline
-        if found.expectation is not None:
-            alone = found.expectation.episode < 0
+        days, context = table.dates.astype(np.intp), found.expectation
+        curves = found.analysed if context is None else context.baseline
+        excess = np.nan_to_num(found.excess) * (context is None or context.episode < 0)
+        near = odd if found.p_value is None or context is None else found.p_value <= _SUSPECT
+        suspect = np.flatnonzero(odd | near | _outage_onsets(table))
+        departure = np.nan_to_num(found.excess[suspect])
+        if context is not None:
+            residuals = (found.analysed[suspect] - curves[suspect]).reshape(-1, curves[0].size)
+            departure = np.where(odd[suspect], departure, np.nansum(residuals, axis=1))
         sums = np.abs(curves.reshape(len(days), -1).sum(axis=1))
         sums = sums[sums > 0]
         return cls(
@@ -107,11 +106,11 @@ class SeriesTally:
             length=7 if table.period == "week" else 1,
             n_periods=len(table),
             days=days[judged],
-            lost_days=days[_outage_onsets(table)],
             odd_days=days[odd],
-            odd_scores=found.score[odd],
-            odd_excess=np.nan_to_num(found.excess[odd]),
-            odd_alone=alone[odd],
+            odd_excess=excess[odd],
+            suspect_days=days[suspect],
+            suspect_scores=found.score[suspect],
+            suspect_excess=np.where(judged[suspect], departure, np.nan),
             episodes=found.episodes,
             usual=float(np.median(sums)) if len(sums) else 1.0,
             problem="" if judged.any() else str(found.problems[-1]),
@@ -127,22 +126,20 @@ def _outage_onsets(table: CurveTable) -> BoolArray:
 
 
 def shared_events(tallies: Sequence[SeriesTally]) -> list[SharedEvent]:
-    """The periods in which more series are flagged, or fall silent, than chance allows.
+    """The periods in which more series are odd, or fall silent, than chance allows.
 
     Each period gets a binomial test, with Bonferroni's correction for their number.
     """
-    seen = np.concatenate([days for t in tallies for days in (t.days, t.lost_days)])
-    days, n_seen = np.unique(seen, return_counts=True)
+    lost = [t.suspect_days[np.isnan(t.suspect_scores)] for t in tallies]
+    days, n_seen = np.unique(np.concatenate([t.days for t in tallies] + lost), return_counts=True)
     if not len(days):
         return []
-    hits = [t.odd_days for t in tallies] + [t.lost_days for t in tallies]
-    at = days.searchsorted(np.concatenate(hits))
-    names = np.repeat([t.name for t in tallies] * 2, list(map(len, hits)))
-    lost = np.full(sum(len(t.lost_days) for t in tallies), np.nan)
-    scores = np.concatenate([*(t.odd_scores for t in tallies), lost])
-    excess = np.concatenate([*(t.odd_excess for t in tallies), lost])
+    at = days.searchsorted(np.concatenate([t.suspect_days for t in tallies]))
+    names = np.repeat([t.name for t in tallies], [len(t.suspect_days) for t in tallies])
+    scores = np.concatenate([t.suspect_scores for t in tallies])
+    excess = np.concatenate([t.suspect_excess for t in tallies])
     n_hit = np.bincount(at, minlength=len(days))
-    rate = max(_ORDINARY_SHARE, float(np.median(n_hit / n_seen)) if len(days) >= 7 else 0)
+    rate = max(_SUSPECT, float(np.median(n_hit / n_seen)) if len(days) >= 7 else 0)
     rare = bdtrc(n_hit - 1, n_seen, rate) * len(days) <= _SHARING_RISK
     events = []
     for index in np.flatnonzero(rare & (n_hit >= _LEAST_SHARING)):
@@ -160,13 +157,13 @@ def shared_events(tallies: Sequence[SeriesTally]) -> list[SharedEvent]:
 
 def rank(tallies: Sequence[SeriesTally]) -> Ranking:
     shared = shared_events(tallies)
-    common = np.array([event.date for event in shared], dtype="M8[D]").astype(np.intp)
+    common = set(np.array([event.date for event in shared], "M8[D]").astype(np.intp).tolist())
     ranked, sized = [], []
     for tally in tallies:
-        own = ~np.isin(tally.odd_days, common)
+        own = np.array([day not in common for day in tally.odd_days.tolist()], dtype=bool)
         episodes = [e for e in tally.episodes if not _is_within(e, tally, common)]
         sized += [(abs(e.excess) / tally.usual, e) for e in episodes]
-        amounts = [e.excess for e in episodes] + tally.odd_excess[own & tally.odd_alone].tolist()
+        amounts = [e.excess for e in episodes] + tally.odd_excess[own].tolist()
         record = {
             "series": tally.name,
             "periods": tally.n_periods,
@@ -186,10 +183,10 @@ def rank(tallies: Sequence[SeriesTally]) -> Ranking:
     return Ranking([record for _, record in ranked], [episode for _, episode in sized], shared)
 
 
-def _is_within(episode: Episode, tally: SeriesTally, common: IntArray) -> bool:
+def _is_within(episode: Episode, tally: SeriesTally, common: set[int]) -> bool:
     first, last = np.array([episode.start, episode.end], dtype="M8[D]").astype(np.intp)
     days = tally.days[(tally.days >= first) & (tally.days <= last)]
-    return bool(len(common)) and bool(np.isin(days, common).all())
+    return bool(common) and common.issuperset(days.tolist())
 
 
 def fleet_notes(notes: Mapping[str, Iterable[str]]) -> list[str]:

@@ -26,7 +26,8 @@ def curve_reason(found: Detection, row: int) -> str:
     text = f"{kind}: {observed} at {labels[found.column[row]]}, typically {typical}"
     if last == first or not np.isfinite(found.excess[row]):
         return text
-    return f"{text} ({labels[first]}–{labels[last]}: {amount(found.excess[row], '+')} in all)"
+    to = " to " if "-" in labels[first] + labels[last] else "–"
+    return f"{text} ({labels[first]}{to}{labels[last]}: {amount(found.excess[row], '+')} in all)"
 
 
 def period_reason(found: Detection, row: int, readings: FloatArray) -> str:

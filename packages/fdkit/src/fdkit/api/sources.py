@@ -1,16 +1,47 @@
-"""Whether a source is read whole, or in blocks."""
+"""What kind of source the user gave, and whether it is read whole or in blocks."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from fdkit.io.options import Options
+from fdkit.io.formats.load import source_name
+from fdkit.io.options import InputError, Options
+from fdkit.io.read import read_fleet
+from fdkit.io.table import CurveTable
+from fdkit.workflow.fleet import split_by_series
 
 LARGE_BYTES = 10**9
 LARGE_LOG_ROWS = 12_000_000
 
 
-def is_fleet(options: Options) -> bool:
+def _tables_in(source: object) -> Sequence[CurveTable]:
+    items = source if isinstance(source, list | tuple) else [source]
+    return items if all(isinstance(item, CurveTable) for item in items) else []
+
+
+def period_of(source: object, options: Options) -> str | None:
+    return tables[0].period if (tables := _tables_in(source)) else options.period
+
+
+def name_of_source(source: Any) -> str:
+    return tables[0].source if (tables := _tables_in(source)) else source_name(source)
+
+
+def is_fleet(source: object, options: Options) -> bool:
+    if tables := _tables_in(source):
+        return tables[0].series is not None
     return bool(options.period and (options.id or options.each_column))
+
+
+def read_tables(source: Any, options: Options, like: Sequence[CurveTable] = ()) -> list[CurveTable]:
+    """A table for each series of a log."""
+    if given := _tables_in(source):
+        return [part for table in given for part in split_by_series(table)]
+    tables = read_fleet(source, like=like or None, **vars(options))
+    if all(table.step is None for table in tables):
+        raise InputError(f"{source_name(source)}: {tables[0].notes[0]}")
+    return tables
 
 
 def parquet_files(path: Path) -> list[Path]:
