@@ -1,15 +1,19 @@
 """Panels, with their ticks, titles and legend."""
 
 import math
+import textwrap
 from collections.abc import Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DayLocator
 from matplotlib.figure import Figure
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.ticker import StrMethodFormatter
 from numpy.typing import NDArray
 
-from fdkit.plot.style import FAINT, LITERAL, MUTED, short
+from fdkit.plot.style import FAINT, LITERAL, MUTED, NOTE, short
 
 Panels: TypeAlias = Axes | NDArray[np.object_]
 Target: TypeAlias = Panels | Sequence[Axes] | None
@@ -27,16 +31,17 @@ def layout(count: int, columns: int | None = None) -> tuple[int, int]:
 def panels(ax: Target, count: int, columns: int | None = None) -> list[Axes]:
     """`count` axes: those given, the parts of a single one, or those of a new figure."""
     if count > MAX_PANELS:
-        raise ValueError(f"{count} panels are more than {MAX_PANELS}: pick one with channel=.")
+        raise ValueError(f"{count} panels are more than {MAX_PANELS}: pick one with `channel`.")
     rows, columns = layout(count, columns)
     if ax is None:
-        # Imported late, since it picks a back end and a report needs none.
-        from matplotlib import pyplot
-
-        size = (7.5, 4.4) if count == 1 else (4.0 * columns, 3.1 * rows + 0.5)
-        found = divide(pyplot.figure(figsize=size, layout="constrained"), count, columns)
+        size = (7.5, 4.4) if count == 1 else (max(7.5, 4.0 * columns), 3.1 * rows + 0.5)
+        found = divide(new_figure(*size), count, columns)
     elif isinstance(ax, Axes):
-        found = [ax] if count == 1 else _parts_of(ax, count, rows, columns)
+        found = [ax]
+        if count > 1:
+            figure, place = area(ax, 0, 0)
+            cells = place.subgridspec(rows, columns)
+            found = [figure.add_subplot(cells[index]) for index in range(count)]
     else:
         found = list(np.asarray(ax, dtype=object).ravel())
         if len(found) != count:
@@ -50,17 +55,27 @@ def panels(ax: Target, count: int, columns: int | None = None) -> list[Axes]:
     return found
 
 
+def new_figure(width: float, height: float) -> Figure:
+    # Imported late, since it picks a back end and a report needs none.
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def area(ax: Axes | None, width: float, height: float) -> tuple[Figure, SubplotSpec]:
+    """The place of a subplot that is to be divided, or else a whole new figure of this size."""
+    if ax is None:
+        figure = new_figure(width, height)
+        return figure, figure.add_gridspec()[0]
+    if not isinstance(ax, Axes) or (place := ax.get_subplotspec()) is None:
+        raise ValueError("This picture has several panels: `ax` must be one subplot to divide.")
+    ax.set_axis_off()
+    return cast(Figure, ax.figure), place
+
+
 def divide(figure: Figure, count: int, columns: int) -> list[Axes]:
     cells = figure.add_gridspec(*layout(count, columns))
     return [figure.add_subplot(cells[index]) for index in range(count)]
-
-
-def _parts_of(ax: Axes, count: int, rows: int, columns: int) -> list[Axes]:
-    if (place := ax.get_subplotspec()) is None:
-        raise ValueError(f"This picture has {count} panels: give ax that many, or one subplot.")
-    ax.set_axis_off()
-    cells = place.subgridspec(rows, columns)
-    return [ax.figure.add_subplot(cells[index]) for index in range(count)]
 
 
 def inches(ax: Axes) -> tuple[float, float]:
@@ -87,8 +102,30 @@ def label_ticks(ax: Axes, positions: NDArray[Any], labels: NDArray[np.object_]) 
     ax.set_xticks(positions[::stride], words, **LITERAL)
 
 
-def title(ax: Axes, text: str) -> None:
-    ax.set_title(short(text, 90), loc="left", fontsize="medium", **LITERAL)
+def date_ticks(ax: Axes) -> None:
+    """Label the x axis, whose limits are set, with as many dates as fit."""
+    days = np.ptp(ax.get_xlim())
+    most = max(4, int(inches(ax)[0] * 1.3))
+    locator = AutoDateLocator(minticks=3, maxticks=most) if days > 5 else DayLocator()
+    ax.xaxis.set_major_locator(locator)
+    formats = ["%Y", "%b", *["%d %b"] * 4]
+    firsts = ["", "%b %Y", *formats[2:]]
+    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats, None, firsts, False))
+
+
+def plain_numbers(ax: Axes) -> None:
+    """Write the y ticks in full, with thousands separated."""
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+
+
+def title(ax: Axes, text: str, note: str = "") -> None:
+    """A title on the left, over a `note` in small grey type."""
+    lines = textwrap.wrap(short(note, 400), max(30, int(inches(ax)[0] / _LETTER_INCHES)))
+    pad = 6 + 11 * len(lines)
+    ax.set_title(short(text, 90), loc="left", fontsize="medium", pad=pad, **LITERAL)
+    if lines:
+        look = {"fontsize": "small", "color": NOTE, "va": "bottom", **LITERAL}
+        ax.annotate("\n".join(lines), (0, 1), (0, 3), "axes fraction", "offset points", **look)
 
 
 def _columns(labels: Collection[str], width: float) -> int:

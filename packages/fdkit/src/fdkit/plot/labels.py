@@ -22,10 +22,11 @@ def write_names(
     names: Iterable[object],
     spots: Sequence[Sequence[Spot]],
     avoid: FloatArray | None = None,
-) -> None:
+) -> dict[int, Spot]:
     """Write each name at the first of its spots that is free, or else not at all.
 
     No name covers a point to `avoid`. Without such points the spots lie on lines, and get a dot.
+    Returns the spot of each name that was written, by its position in `names`.
     """
     ax.set_ymargin(0.09)
     ax.autoscale_view()
@@ -33,7 +34,8 @@ def write_names(
     to_fraction = ax.transData + ax.transAxes.inverted()
     taken: list[Bbox] = []
     marked = np.empty((0, 2)) if avoid is None else to_fraction.transform(avoid) * size
-    for name, choices in zip(names, spots, strict=True):
+    written = {}
+    for index, (name, choices) in enumerate(zip(names, spots, strict=True)):
         text = short(name)
         width = text_inches(text)
         for x, y, above in choices:
@@ -45,6 +47,7 @@ def write_names(
             if box.count_overlaps(taken) or box.padded(0.03).count_contains(marked):
                 continue
             taken.append(box)
+            written[index] = x, y, above
             label = ax.annotate(
                 text,
                 (x, y),
@@ -61,3 +64,4 @@ def write_names(
             if avoid is None:
                 ax.plot(x, y, "o", color=FLAGGED, markersize=3.5, zorder=2.4)
             break
+    return written

@@ -1,26 +1,44 @@
-"""Bands, bundles of curves and clouds of points: a few artists, however many curves there are."""
+"""Bands, lines and points: a few artists, however many curves there are."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from scipy.special import ndtri
 
+from fd_core import BaseDetector
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fdkit.plot.crowd import DENSITY_POINTS, at_most, crowd, distinct_points, thinned
+from fd_outlier import SparseDetector
+from fdkit.adapter import ScoredCurves
 from fdkit.plot.labels import MAX_NAMES, write_names
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FLAGGED, INNER_BAND, OUTER_BAND, TYPICAL
-from fdkit.plot.verdict import Odd, Verdict
+from fdkit.plot.thinning import DENSITY_POINTS, decimate, density_image, distinct_points, subsample
 
 # Quantiles of this many curves are off by less than a line's width.
 _BAND_CURVES = 5000
 # Beyond this many vertices an artist goes into SVG and PDF as pixels.
-_VECTOR_VERTICES = 5000
+_VECTOR_VERTICES, _VECTOR_DOTS = 5000, 1000
 # Beyond this many values, curves are too slow to draw one by one and too many to tell apart.
 LINE_VALUES = 50_000
 _FEW_LINES = 20
+_LEVELS = np.array([0.5, 0.25, 0.75, 0.05, 0.95])
+
+
+class Flagged(NamedTuple):
+    """The rows of the flagged curves, the oddest first, and each one's worst channel or −1."""
+
+    rows: IntArray
+    channels: IntArray
+
+    @classmethod
+    def of(cls, detector: Any, sample: Sample, scored: ScoredCurves) -> Self:
+        rows = scored.worst_first
+        if len(rows) and len(sample.channels) > 1 and isinstance(detector, BaseDetector):
+            return cls(rows, detector.explain(np.asarray(sample.given)[rows]).channel)
+        return cls(rows, np.full(len(rows), -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +51,25 @@ class Bands:
 
     @classmethod
     def of(cls, X: FloatArray, rows: IntArray) -> Self:
-        levels = np.quantile(X[at_most(rows, _BAND_CURVES)], [0.5, 0.25, 0.75, 0.05, 0.95], axis=0)
+        """From the values of `X[rows]` that are not NaN; NaN at a point that has none."""
+        # np.nanquantile would loop over the points in Python.
+        ordered = np.sort(X[subsample(rows, _BAND_CURVES)], axis=0)
+        last = (np.sum(~np.isnan(ordered), axis=0) - 1).clip(0)
+        ranks = np.multiply.outer(_LEVELS, last)
+        low, high = (
+            np.take_along_axis(ordered, f(ranks).astype(np.intp), 0) for f in (np.floor, np.ceil)
+        )
+        levels = low + (high - low) * (ranks % 1)
+        return cls(levels[0], levels[1:3], levels[3:])
+
+    @classmethod
+    def of_model(cls, detector: Any) -> Self | None:
+        """The bands of a `SparseDetector`'s Gaussian model; None for any other detector."""
+        if not isinstance(detector, SparseDetector):
+            return None
+        moments = [part.expected(np.empty(0)) for part in detector.channel_references_]
+        mean, deviation = detector.grid_.as_given(np.array(moments)).transpose(1, 2, 0)
+        levels = mean + np.multiply.outer(ndtri(_LEVELS), deviation)
         return cls(levels[0], levels[1:3], levels[3:])
 
     def channel(self, index: int) -> Self:
@@ -42,9 +78,9 @@ class Bands:
 
     def farthest(self, curve: FloatArray) -> tuple[int, int]:
         """The column and the channel at which `curve` lies farthest from the median."""
-        unit = (self.outer[1] - self.outer[0]).mean(axis=0)
+        unit = np.nan_to_num(self.outer[1] - self.outer[0]).mean(axis=0)
         gaps = np.abs(curve - self.median) / np.where(unit > 0, unit, 1)
-        return divmod(int(gaps.argmax()), len(unit))
+        return divmod(int(np.nan_to_num(gaps, nan=-1).argmax()), len(unit))
 
     def draw(self, ax: Axes, grid: FloatArray) -> None:
         line(ax, grid, self.median, color=TYPICAL, linewidth=1.6, label="Typical", zorder=2.2)
@@ -53,32 +89,50 @@ class Bands:
 
 
 def line(ax: Axes, grid: FloatArray, curve: FloatArray, **look: Any) -> None:
-    (x,), (y,) = thinned(grid, curve[None])
+    (x,), (y,) = decimate(grid, curve[None])
     ax.plot(x, y, **look)
 
 
 def band(ax: Axes, grid: FloatArray, limits: FloatArray, **look: Any) -> None:
     """Fill between the two rows of `limits`."""
-    x, y = thinned(grid, limits)
+    x, y = decimate(grid, limits)
     outline = np.column_stack([np.append(x[0], x[1, ::-1]), np.append(y[0], y[1, ::-1])])
+    outline = outline[~np.isnan(outline[:, 1])]
     ax.add_collection(PolyCollection([outline], linewidth=0, **look))
     ax.autoscale_view()
 
 
-def bundle(ax: Axes, grid: FloatArray, X: FloatArray, **look: Any) -> None:
-    """The rows of `X` as one artist, the first on top."""
-    if len(X):
-        segments: Any = np.stack(thinned(grid, X[::-1]), axis=-1)
-        ax.add_collection(LineCollection(segments, rasterized=X.size > _VECTOR_VERTICES, **look))
-        ax.autoscale_view()
+def lines(ax: Axes, grid: FloatArray, X: FloatArray, sparse: bool = False, **look: Any) -> None:
+    """The rows of `X` as one artist, the first on top. A line breaks at NaN, unless `sparse`.
+
+    Sparse readings, and any between two gaps, get a dot.
+    """
+    if not len(X):
+        return
+    vertices = np.stack(decimate(grid, X[::-1]), axis=-1)
+    read = ~np.isnan(vertices[..., 1])
+    segments: Any = (
+        [v[keep] for v, keep in zip(vertices, read, strict=True)] if sparse else vertices
+    )
+    rasterized = bool(read.sum() > _VECTOR_VERTICES)
+    ax.add_collection(LineCollection(segments, rasterized=rasterized, **look))
+    beside = np.pad(read, [(0, 0), (1, 1)])
+    if len(dots := vertices[read if sparse else read & ~beside[:, :-2] & ~beside[:, 2:]]):
+        shared = {key: look[key] for key in ("color", "zorder") if key in look}
+        size, alpha = 2 + 2 * np.max(look.get("linewidth", 1)), np.max(look.get("alpha", 1))
+        shared |= {"markersize": size, "alpha": alpha, "rasterized": len(dots) > _VECTOR_DOTS}
+        ax.plot(*dots.T, "o", markeredgewidth=0, gid="readings", **shared)
+    ax.autoscale_view()
 
 
-def fading(count: int, solid_up_to: int) -> float:
+def opacity_for(count: int, solid_up_to: int) -> float:
     """An opacity at which `count` marks show their density."""
     return float(np.clip((solid_up_to / max(count, 1)) ** 0.5, 0.06, 1))
 
 
-def flagged_curves(ax: Axes, sample: Sample, channel: int, odd: Odd, centre: FloatArray) -> None:
+def flagged_curves(
+    ax: Axes, sample: Sample, channel: int, odd: Flagged, centre: FloatArray
+) -> None:
     """Draw every flagged curve. Those worst in this channel are solid, and get their names."""
     elsewhere = (odd.channels != channel) & (odd.channels >= 0)
     rows = odd.rows[np.argsort(elsewhere, kind="stable")]
@@ -86,42 +140,42 @@ def flagged_curves(ax: Axes, sample: Sample, channel: int, odd: Odd, centre: Flo
     X = sample.values[rows, :, channel]
     if len(X):
         ax.plot([], [], color=FLAGGED, linewidth=1.3, label="Flagged")
-    if X[_FEW_LINES:].size > LINE_VALUES and len(sample.grid) > 1:
-        crowd(ax, sample.grid, X, FLAGGED, gid="flagged")
+    if X[_FEW_LINES:].size > LINE_VALUES and len(sample.grid) > 1 and not sample.sparse:
+        density_image(ax, sample.grid, X, FLAGGED, gid="flagged")
         X = X[:n_named]
     named = (np.arange(len(X)) < n_named)[::-1]
     look = {"color": FLAGGED, "linewidth": np.where(named, 1.3, 0.7), "gid": "flagged"}
-    bundle(
-        ax, sample.grid, X, alpha=np.where(named, 1, 0.7 * fading(len(X), 12)), zorder=2.1, **look
-    )
+    alpha = np.where(named, 1, 0.7 * opacity_for(len(X), 12))
+    lines(ax, sample.grid, X, sample.sparse, alpha=alpha, zorder=2.1, **look)
     sample.label_grid(ax)
-    lines = np.vstack([X[:_FEW_LINES], centre])
+    drawn = np.vstack([X[:_FEW_LINES], centre])
     spots = []
     for index, curve in enumerate(X[:n_named]):
-        gaps = curve - np.delete(lines, index, axis=0)
+        gaps = curve - np.delete(drawn, index, axis=0)
         room_above = np.where(gaps <= 0, -gaps, np.inf).min(axis=0)
         room_below = np.where(gaps >= 0, gaps, np.inf).min(axis=0)
         above = curve >= centre
         departure = np.abs(curve - centre)
         room = np.minimum(np.where(above, room_above, room_below), departure)
         # A name goes best where its curve is far out, and clear of the other lines.
-        best = np.argsort(-(room + np.abs(gaps).min(axis=0) + departure / 2), kind="stable")[:40]
+        merit = room + np.fmin.reduce(np.abs(gaps)) + departure / 2
+        best = [k for k in np.argsort(-merit, kind="stable")[:40] if not np.isnan(curve[k])]
         spots.append([(sample.grid[k], curve[k], bool(above[k])) for k in best])
     write_names(ax, sample.names[rows[:n_named]], spots)
 
 
 def points(
-    ax: Axes, x: FloatArray, y: FloatArray, names: Any, verdict: Verdict, beyond: BoolArray
+    ax: Axes, x: FloatArray, y: FloatArray, names: Any, scored: ScoredCurves, beyond: BoolArray
 ) -> None:
     """A point for each curve. A flagged one is a diamond: hollow, unless `beyond` this fence."""
-    flagged = verdict.flagged
+    flagged = scored.flagged
     few = len(x) <= 2000
     dot = {"marker": "o", "color": TYPICAL, "markeredgewidth": 0, "markersize": 4.5 if few else 2}
     diamond = {"marker": "D", "color": FLAGGED, "markersize": 5 if flagged.sum() <= 100 else 2.5}
-    # A crowd of hollow marks must not hide the ordinary ones among which it lies.
+    # Many hollow marks must not hide the ordinary ones among which it lies.
     hollow = diamond | {"markerfacecolor": "none", "zorder": 2 if few else 1.9}
-    hollow["alpha"] = fading(int(np.sum(flagged & ~beyond)), 200)
-    dot["alpha"] = 0.6 * fading(min(len(x), DENSITY_POINTS), 2000)
+    hollow["alpha"] = opacity_for(int(np.sum(flagged & ~beyond)), 200)
+    dot["alpha"] = 0.6 * opacity_for(min(len(x), DENSITY_POINTS), 2000)
     layers: list[tuple[BoolArray, str, str, dict[str, Any]]] = [
         (~flagged, "Ordinary", "ordinary", dot),
         (flagged & beyond, "Flagged", "flagged", diamond | {"markeredgewidth": 0.3}),
@@ -130,7 +184,7 @@ def points(
     for chosen, label, gid, look in layers:
         if len(rows := distinct_points(ax, x, y, np.flatnonzero(chosen))):
             ax.plot(x[rows], y[rows], ls="none", label=label, gid=gid, rasterized=not few, **look)
-    worst = verdict.worst_first
+    worst = scored.worst_first
     worst = worst[np.argsort(~beyond[worst], kind="stable")]
     named = worst[:MAX_NAMES]
     spots = [[(x[k], y[k], True), (x[k], y[k], False)] for k in named]

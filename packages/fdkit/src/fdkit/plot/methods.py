@@ -4,53 +4,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 import fd_outlier
-from fd_core import TukeyFence
-from fd_core.arrays import BoolArray, FloatArray
+from fdkit.plot.assessed import Assessed
 from fdkit.plot.axes import Panels, Target, finish, panels, title
-from fdkit.plot.cuts import draw_strip, scores
-from fdkit.plot.marks import band, flagged_curves, line, points
-from fdkit.plot.sample import Sample
+from fdkit.plot.marks import Flagged, band, flagged_curves, line
+from fdkit.plot.spectra import outlier_map
+from fdkit.plot.strips import draw_strip, scores
 from fdkit.plot.style import FENCE, INNER_BAND, MUTED, TYPICAL
-from fdkit.plot.verdict import Odd, Verdict
 
 _UNIT = np.linspace(0, 1, 201)
-
-
-class _Judged:
-    """Curves as assessed by a detector, which must be of one of the classes named."""
-
-    def __init__(self, detector: Any, X: ArrayLike, *classes: str) -> None:
-        if not any(isinstance(detector, getattr(fd_outlier, name)) for name in classes):
-            raise TypeError(
-                f"This picture needs a fitted {' or '.join(classes)}, not "
-                f"{type(detector).__name__}. plot.diagnostic picks one that suits any detector."
-            )
-        self.sample = Sample.of(X, detector)
-        self._found = detector.assess(self.sample.given)
-        self.verdict = Verdict(self._found.score < detector.offset_, -self._found.score)
-        self.references = detector.channel_references_
-        # The outlyingness at which flags begin: 1 is the method's own fence.
-        self.cut = -float(detector.offset_)
-
-    def statistic(self, name: str, channel: int = 0) -> FloatArray:
-        return _column(self._found.statistics[name], channel)
-
-    def beyond(self, kind: str, channel: int) -> BoolArray:
-        return _column(self._found.kinds[kind], channel) > self.cut
-
-    def limit(self, fence: TukeyFence) -> float:
-        return fence.median + self.cut * fence.reach
-
-    def scatter(self, ax: Axes, x: FloatArray, y: FloatArray, beyond: BoolArray) -> None:
-        points(ax, x, y, self.sample.names, self.verdict, beyond)
-
-
-def _column(values: FloatArray, channel: int) -> FloatArray:
-    return values if values.ndim == 1 else values[:, channel]
 
 
 def boxplot(
@@ -61,27 +25,45 @@ def boxplot(
     Parameters
     ----------
     detector : fitted BoxplotDetector, OutliergramDetector, TVDMSSDetector or DepthgramDetector
-    X, channel, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    channel : int or str, optional
+        The one channel to draw; by default all.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> [line.get_gid() for line in boxplot(create("boxplot").fit(X), X).lines].count("fence")
+    2
     """
     classes = "BoxplotDetector", "OutliergramDetector", "TVDMSSDetector", "DepthgramDetector"
-    judged = _Judged(detector, X, *classes)
-    sample = judged.sample
-    odd = Odd.of(detector, sample, judged.verdict)
+    assessed = Assessed(detector, X, *classes)
+    sample = assessed.sample
+    odd = Flagged.of(detector, sample, assessed.scored)
     found = sample.channel_panels(channel, ax)
     for index, panel in found.items():
-        reference = judged.references[index]
+        reference = assessed.references[index]
         box = reference.band
         # Where all reference curves are equal, any departure starts at an outlyingness of 1.
-        reach = box.reach * np.where(box.flat.varying, judged.cut, max(judged.cut - 1, 0))
+        reach = box.reach * np.where(box.flat.varying, assessed.cut, max(assessed.cut - 1, 0))
         median = np.median(reference.ranks.columns, axis=1)
-        lines = np.array([median, box.low, box.high, box.centre - reach, box.centre + reach])
-        lines = detector.grid_.as_given(lines)
-        line(panel, sample.grid, lines[0], color=TYPICAL, lw=1.6, label="Median", zorder=2.2)
-        band(panel, sample.grid, lines[1:3], facecolor=INNER_BAND, label="Central curves")
-        for fence in lines[3:]:
+        levels = np.array([median, box.low, box.high, box.centre - reach, box.centre + reach])
+        levels = detector.grid_.as_given(levels)
+        line(panel, sample.grid, levels[0], color=TYPICAL, lw=1.6, label="Median", zorder=2.2)
+        band(panel, sample.grid, levels[1:3], facecolor=INNER_BAND, label="Central curves")
+        for fence in levels[3:]:
             line(panel, sample.grid, fence, **FENCE)
-        flagged_curves(panel, sample, index, odd, lines[0])
+        flagged_curves(panel, sample, index, odd, levels[0])
     return finish(list(found.values()))
 
 
@@ -96,24 +78,42 @@ def outliergram(
     Parameters
     ----------
     detector : fitted OutliergramDetector or DepthgramDetector
-    X, channel, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    channel : int or str, optional
+        The one channel to draw; by default all.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> outliergram(create("outliergram").fit(X), X).get_xlabel()
+    'Modified epigraph index'
     """
-    judged = _Judged(detector, X, "OutliergramDetector", "DepthgramDetector")
-    found = judged.sample.channel_panels(channel, ax)
+    assessed = Assessed(detector, X, "OutliergramDetector", "DepthgramDetector")
+    found = assessed.sample.channel_panels(channel, ax)
     for index, panel in found.items():
-        reference = judged.references[index]
+        reference = assessed.references[index]
         n = reference.ranks.columns.shape[1]
         parabola = np.polynomial.Polynomial([-2 / n, 2 * (n + 1), -2 * n]) / (n - 1)
-        mei = judged.statistic("mei", index)
-        depth = parabola(mei) - judged.statistic("distance", index)
+        mei = assessed.statistic("mei", index)
+        depth = parabola(mei) - assessed.statistic("distance", index)
         x = np.union1d(_UNIT, mei[:: len(mei) // 500 + 1])
-        fence = parabola(x) - judged.limit(reference.shape_fence)
+        fence = parabola(x) - assessed.limit(reference.shape_fence)
         panel.plot(x, parabola(x), color=MUTED, linewidth=1, label="Curves that cross no other")
         panel.plot(x, fence, **FENCE)
         panel.set_ylim(min(depth.min(), 0) - 0.03, max(parabola(x).max(), depth.max()) + 0.04)
-        judged.scatter(panel, mei, depth, judged.beyond("shape", index))
-        tied = np.abs(depth - judged.statistic("mbd", index)).max() > 4 / n
+        assessed.scatter(panel, mei, depth, assessed.beyond("shape", index))
+        tied = np.abs(depth - assessed.statistic("mbd", index)).max() > 4 / n
         panel.set_xlabel("Modified epigraph index")
         panel.set_ylabel("Band depth, less ties" if tied else "Modified band depth")
     return finish(list(found.values()))
@@ -127,18 +127,36 @@ def msplot(
     Parameters
     ----------
     detector : fitted MSPlotDetector
-    X, channel, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    channel : int or str, optional
+        The one channel to draw; by default all.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> msplot(create("msplot").fit(X), X).get_xlabel()
+    'Mean outlyingness (MO)'
     """
-    judged = _Judged(detector, X, "MSPlotDetector")
-    found = judged.sample.channel_panels(channel, ax)
-    circle = judged.cut * np.array([np.cos(2 * np.pi * _UNIT), np.sin(2 * np.pi * _UNIT)])
+    assessed = Assessed(detector, X, "MSPlotDetector")
+    found = assessed.sample.channel_panels(channel, ax)
+    circle = assessed.cut * np.array([np.cos(2 * np.pi * _UNIT), np.sin(2 * np.pi * _UNIT)])
     for index, panel in found.items():
-        ellipse = judged.references[index].ellipse
+        ellipse = assessed.references[index].ellipse
         outline = np.linalg.solve(np.linalg.cholesky(ellipse.precision).T, circle)
         panel.plot(*(ellipse.centre[:, None] + outline), **FENCE)
-        mo, vo = judged.statistic("mo", index), judged.statistic("vo", index)
-        judged.scatter(panel, mo, vo, ellipse.distance(np.array([mo, vo])) > judged.cut)
+        mo, vo = assessed.statistic("mo", index), assessed.statistic("vo", index)
+        assessed.scatter(panel, mo, vo, ellipse.distance(np.array([mo, vo])) > assessed.cut)
         panel.set(xlabel="Mean outlyingness (MO)", ylabel="Variation of outlyingness (VO)")
     return finish(list(found.values()))
 
@@ -151,17 +169,35 @@ def muod(
     Parameters
     ----------
     detector : fitted MUODDetector
-    X, channel, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    channel : int or str, optional
+        The one channel to draw; by default all.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> len(muod(create("muod").fit(X), X))
+    3
     """
-    judged = _Judged(detector, X, "MUODDetector")
-    sample = judged.sample
-    cells = [(k, name) for k in sample.chosen(channel) for name in judged.references[k].fences]
+    assessed = Assessed(detector, X, "MUODDetector")
+    sample = assessed.sample
+    cells = [(k, name) for k in sample.chosen(channel) for name in assessed.references[k].fences]
     found = panels(ax, len(cells), columns=3)
     for panel, (index, name) in zip(found, cells, strict=True):
-        limit = judged.limit(judged.references[index].fences[name])
-        values, beyond = judged.statistic(name, index), judged.beyond(name, index)
-        draw_strip(panel, sample.rows, values, sample.names, judged.verdict, limit, beyond)
+        limit = assessed.limit(assessed.references[index].fences[name])
+        values, beyond = assessed.statistic(name, index), assessed.beyond(name, index)
+        draw_strip(panel, sample.rows, values, sample.names, assessed.scored, limit, beyond)
         title(panel, ", ".join(filter(None, [f"{name.title()} index", sample.channels[index]])))
         panel.set_xlabel("Row")
     return finish(found)
@@ -175,16 +211,34 @@ def tvdmss(
     Parameters
     ----------
     detector : fitted TVDMSSDetector
-    X, channel, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    channel : int or str, optional
+        The one channel to draw; by default all.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> tvdmss(create("tvdmss").fit(X), X).get_ylabel()
+    'Shape similarity (MSS)'
     """
-    judged = _Judged(detector, X, "TVDMSSDetector")
-    found = judged.sample.channel_panels(channel, ax)
+    assessed = Assessed(detector, X, "TVDMSSDetector")
+    found = assessed.sample.channel_panels(channel, ax)
     for index, panel in found.items():
-        limit = -judged.limit(judged.references[index].shape_fence)
+        limit = -assessed.limit(assessed.references[index].shape_fence)
         panel.plot([0, 0.25], [limit, limit], **FENCE)
-        tvd, mss = judged.statistic("tvd", index), judged.statistic("mss", index)
-        judged.scatter(panel, tvd, mss, judged.beyond("shape", index))
+        tvd, mss = assessed.statistic("tvd", index), assessed.statistic("mss", index)
+        assessed.scatter(panel, tvd, mss, assessed.beyond("shape", index))
         panel.set(xlabel="Total variation depth (TVD)", ylabel="Shape similarity (MSS)")
     return finish(list(found.values()))
 
@@ -197,20 +251,39 @@ def depthgram(detector: Any, X: ArrayLike, *, ax: Target = None) -> Panels:
     Parameters
     ----------
     detector : fitted DepthgramDetector
-    X, ax
-        As for `outliers`.
+        The detector whose statistics and fence are drawn.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> len(depthgram(create("depthgram").fit(np.dstack([X, X**2])), np.dstack([X, X**2])))
+    3
     """
-    judged = _Judged(detector, X, "DepthgramDetector")
-    if len(judged.references) == 1:
+    assessed = Assessed(detector, X, "DepthgramDetector")
+    if len(assessed.references) == 1:
         return outliergram(detector, X, ax=ax)
-    n = judged.references[0].ranks.columns.shape[1]
-    limit = judged.limit(detector.reference_.joint_fence)
+    n = assessed.references[0].ranks.columns.shape[1]
+    limit = assessed.limit(detector.reference_.joint_fence)
     fence = np.polynomial.Polynomial([2 / n + limit, 1, -n / (2 * (n - 1))])
     found = panels(ax, 3)
     for panel, name in zip(found, ("channels", "time", "correlation"), strict=True):
-        x, y = 1 - judged.statistic(f"mei_of_mbd_{name}"), judged.statistic(f"mbd_of_mei_{name}")
+        x, y = (
+            1 - assessed.statistic(f"mei_of_mbd_{name}"),
+            assessed.statistic(f"mbd_of_mei_{name}"),
+        )
         panel.plot(_UNIT, fence(_UNIT), **FENCE)
-        judged.scatter(panel, x, y, y > fence(x))
+        assessed.scatter(panel, x, y, y > fence(x))
         title(panel, name.title())
         panel.set(xlabel="1 − MEI of the depths", ylabel="MBD of the epigraph indices")
     return finish(found)
@@ -223,6 +296,7 @@ _OWN_PICTURES: dict[str, Callable[..., Panels]] = {
     "MUODDetector": muod,
     "TVDMSSDetector": tvdmss,
     "DepthgramDetector": depthgram,
+    "PCADetector": outlier_map,
 }
 
 
@@ -233,8 +307,23 @@ def diagnostic(detector: Any, X: ArrayLike, *, ax: Any = None) -> Panels:
     ----------
     detector : fitted detector
         Any with scores.
-    X, ax
-        As for `outliers`.
+    X : array-like, DataFrame or CurveTable
+        The curves to judge.
+    ax : Axes or array of Axes, optional
+        Where to draw; by default a new figure.
+
+    Returns
+    -------
+    Axes or ndarray of Axes
+        The panels.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> diagnostic(create("msplot").fit(X), X).get_xlabel()
+    'Mean outlyingness (MO)'
     """
     for name, picture in _OWN_PICTURES.items():
         if isinstance(detector, getattr(fd_outlier, name)):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray, IntArray
 from fd_core.data.curves import stored
+from fdkit.findings import Findings
 from fdkit.io.table import CurveTable, TextArray
 from fdkit.plot.axes import Target, label_ticks, panels, title
 
@@ -22,6 +23,7 @@ class Sample:
     Attributes
     ----------
     values : ndarray of shape (n_curves, n_points, n_channels)
+        NaN where there was no reading: a filled value is never drawn.
     given : array-like
         The same curves as an estimator takes them.
     rows : ndarray of int
@@ -31,6 +33,8 @@ class Sample:
     words : ndarray of str, optional
         The grid's labels, unless they are just its numbers.
     channels : tuple of str
+    sparse : bool
+        Whether each curve has just a few readings, which are drawn as points.
     """
 
     values: FloatArray
@@ -40,13 +44,17 @@ class Sample:
     grid: FloatArray
     words: TextArray | None
     channels: tuple[str, ...]
+    sparse: bool = False
 
     @classmethod
-    def of(cls, X: ArrayLike, estimator: Any = None) -> Self:
+    def of(cls, X: "ArrayLike | Self", estimator: Any = None) -> Self:
         """From an array, a DataFrame or a `CurveTable`; `estimator` may know the grid."""
+        if isinstance(X, Sample):
+            return cast(Self, X)
         if isinstance(X, CurveTable):
             rows = np.flatnonzero(X.judged)
-            return cls.of_table(X, X.values[rows], rows)
+            curves = X.observed if getattr(estimator, "takes_nan", False) else X.values
+            return cls.of_table(X, curves[rows], rows)
         stored(X)  # for its messages on shapes that are not curves
         values = np.atleast_3d(np.asarray(X, dtype=np.float64))
         rows = np.arange(len(values))
@@ -59,15 +67,25 @@ class Sample:
         if getattr(estimator, "argvals", None) is not None and hasattr(estimator, "grid_"):
             grid = estimator.grid_.as_given(estimator.grid_.points)
         channels = _channel_names((), values.shape[2])
-        return cls(values, X, rows, np.asarray(names), grid, _unless_numbers(words, grid), channels)
+        words, sparse = _unless_numbers(words, grid), bool(np.isnan(values).mean() > 0.5)
+        return cls(values, X, rows, np.asarray(names), grid, words, channels, sparse)
 
     @classmethod
     def of_table(cls, table: CurveTable, curves: FloatArray, rows: IntArray) -> Self:
         """`curves` that stand for these `rows` of the `table`."""
         values = np.atleast_3d(curves)
+        if table.observed is not table.values or table.sparse:
+            values = np.where(np.isnan(np.atleast_3d(table.observed)[rows]), np.nan, values)
         words = _unless_numbers(table.grid_labels, table.grid)
         channels = _channel_names(table.channels, values.shape[2])
-        return cls(values, curves, rows, table.names[rows], table.grid, words, channels)
+        return cls(
+            values, curves, rows, table.names[rows], table.grid, words, channels, table.sparse
+        )
+
+    @classmethod
+    def of_findings(cls, findings: Findings) -> Self:
+        """Every curve as it was analysed, so that a row means the same in both."""
+        return cls.of_table(findings.table, findings.analysed, np.arange(len(findings.table)))
 
     def find(self, curve: int | str) -> int:
         """The position in `values` of the curve with this row number or name."""

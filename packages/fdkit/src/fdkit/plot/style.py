@@ -9,8 +9,9 @@ CLUSTER_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E
 _CLUSTER_DASHES = ("solid", "dashed", "dotted")
 
 INNER_BAND, OUTER_BAND = "#B4D2E7", "#DEEBF4"
-INK, MUTED, FAINT = "#1F2933", "#7B8794", "#E4E7EB"
+INK, NOTE, MUTED, FAINT = "#1F2933", "#57636F", "#7B8794", "#E4E7EB"
 FLAGGED_INK = "#9C3F00"
+STRETCH, EPISODE = "#FFF7DC", "#FBE9DA"
 DASHES = (0, (4, 3))
 FENCE: dict[str, Any] = {
     "color": INK,
@@ -36,6 +37,11 @@ def short(text: object, limit: int = 28) -> str:
     line = "".join(letter if letter.isprintable() else " " for letter in str(text))
     # Names tend to differ at their ends, so the middle goes.
     return line if len(line) <= limit else f"{line[: (limit - 1) // 2]}…{line[-(limit // 2) :]}"
+
+
+def sentence(text: str) -> str:
+    """`text` with a capital first; `str.capitalize` would also lower the rest."""
+    return text[:1].upper() + text[1:]
 
 
 def cluster_look(index: int) -> tuple[str, str]:

@@ -6,7 +6,7 @@ import numpy as np
 
 from fd_core import create
 from fd_core.arrays import FloatArray, IntArray
-from fdkit.plot.crowd import at_most
+from fdkit.plot.thinning import subsample
 
 CLASSICAL = {
     "boxplot": "functional boxplot",
@@ -34,11 +34,14 @@ def opinions(
 ) -> Opinions:
     """What the methods other than `method` say of `curves`, having learnt from `usual[rows]`."""
     size = int(np.clip(_MAX_VALUES // usual[0].size, _LEAST_SAMPLE, _MAX_CURVES))
-    training = usual[at_most(rows, size)]
+    training = usual[subsample(rows, size)]
     votes: list[dict[str, bool]] = [{} for _ in curves]
+    if np.isnan(training).any() or np.isnan(curves).any():
+        return Opinions(votes, sampled=False)
     for name, title in CLASSICAL.items():
         detector = create(name, contamination="auto", argvals=grid)
-        suits = len(training) >= detector.min_curves and len(grid) >= detector.min_points
+        least = max(detector.min_curves, getattr(detector, "min_fence_curves", 0))
+        suits = len(training) >= least and len(grid) >= detector.min_points
         if suits and name != method:
             for vote, label in zip(votes, detector.fit(training).predict(curves), strict=True):
                 vote[title] = bool(label == -1)

@@ -17,7 +17,6 @@ from matplotlib.lines import Line2D
 from fdkit.plot.axes import divide, finish, layout, panels
 from fdkit.plot.style import INK
 
-MAX_PANELS = 12
 WIDE, NARROW = 10.0, 4.9  # inches
 OVERVIEW_BUDGET, STRIP_BUDGET, CARD_BUDGET = 900_000, 250_000, 100_000  # bytes
 
@@ -46,19 +45,25 @@ def report_style() -> Iterator[None]:
         yield
 
 
-def canvas(width: float, height: float, count: int = 1) -> list[Axes]:
-    """The panels of a new figure; `height` is that of a figure with one."""
+def canvas(width: float, height: float, count: int = 1, fixed: bool = False) -> list[Axes]:
+    """The panels of a new figure; unless `fixed`, `height` is that of a figure with one."""
     rows, columns = layout(count)
-    if count > 1:
+    if count > 1 and not fixed:
         height = rows * (3.1 if columns == 2 else 2.6) + 0.4
     return panels(divide(Figure((width, height), layout="constrained"), count, columns), count)
+
+
+def stacked(width: float, heights: list[float]) -> list[Axes]:
+    """The panels of a new figure, one above another."""
+    figure = Figure((width, sum(heights)), layout="constrained")
+    return panels(figure.subplots(len(heights), squeeze=False, height_ratios=heights), len(heights))
 
 
 def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     """The figure of these panels. Past `budget` bytes its curves become ever coarser pixels."""
     if legend:
-        for line in (line for ax in found for line in ax.lines if line.get_label() == "Flagged"):
-            line.set_label("Unusual")
+        for line in (line for ax in found for line in ax.lines):
+            line.set_label(str(line.get_label()).replace("Flagged", "Unusual"))
         finish(found)
     figure = found[0].figure.figure
     marks: list[Any] = [mark for ax in found for mark in (*ax.collections, *ax.lines)]

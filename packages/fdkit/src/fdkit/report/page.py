@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fdkit.findings import Findings
+from fdkit.findings import AnyFindings, Findings
+from fdkit.plot.results import MAX_OVERVIEW
 from fdkit.plot.sample import Sample
-from fdkit.plot.style import short
-from fdkit.report.images import MAX_PANELS
-from fdkit.wording import counted
+from fdkit.plot.style import sentence, short
+from fdkit.report.phrases import rarity
+from fdkit.wording import amount, counted
 
 MAX_CARDS, MAX_ROWS = 12, 200
 
@@ -22,16 +23,11 @@ def noun_of(findings: Findings) -> str:
     return findings.table.period or "curve"
 
 
-def sample_of(findings: Findings) -> Sample:
-    """Every curve as it was analysed, so that a row means the same in both."""
-    return Sample.of_table(findings.table, findings.analysed, np.arange(len(findings.table)))
-
-
 def _short(text: object, limit: int = 120) -> str:
     return short(text, limit)
 
 
-def render(template: str, findings: Findings, sample: Sample, **context: Any) -> str:
+def render(template: str, findings: AnyFindings, source: str, **context: Any) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
@@ -40,24 +36,34 @@ def render(template: str, findings: Findings, sample: Sample, **context: Any) ->
         keep_trailing_newline=True,
     )
     environment.filters |= {
+        "amount": amount,
         "counted": counted,
+        "rarity": rarity,
         "number": "{:,}".format,
+        "sentence": sentence,
         "short": _short,
     }
+    return environment.get_template(template).render(
+        findings=findings, source=source, max_rows=MAX_ROWS, version=version("fdkit"), **context
+    )
+
+
+def render_curves(template: str, findings: Findings, sample: Sample, **context: Any) -> str:
+    """Fill a template that extends curves.html."""
     table = findings.table
     skipped = np.flatnonzero(~findings.judged)
-    return environment.get_template(template).render(
-        findings=findings,
+    return render(
+        template,
+        findings,
+        table.source,
         table=table,
         channels=sample.channels,
-        max_panels=MAX_PANELS,
-        max_rows=MAX_ROWS,
+        max_panels=MAX_OVERVIEW,
         noun=noun_of(findings),
         n_judged=len(table) - len(skipped),
         n_skipped=len(skipped),
         skipped=skipped[:MAX_ROWS],
         commonest_problem=Counter(findings.problems[skipped]).most_common(1),
         n_filled=int(np.count_nonzero(table.filled[findings.judged])),
-        version=version("fdkit"),
         **context,
     )

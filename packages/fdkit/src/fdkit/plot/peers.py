@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.findings import Detection
 from fdkit.plot.marks import Bands
+from fdkit.plot.sample import Sample
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class Peers:
         The reference's curves or, without one, the file's own.
     training, usual : ndarray of int
         The rows of `pool` that the method learnt from, and those of them known or found ordinary.
+    estimator : estimator
+        The group's fitted detector.
     """
 
     name: str
@@ -31,25 +35,30 @@ class Peers:
     pool: FloatArray
     training: IntArray
     usual: IntArray
+    estimator: Any
 
     @cached_property
     def bands(self) -> Bands:
-        return Bands.of(self.pool, self.usual)
+        return Bands.of_model(self.estimator) or Bands.of(self.pool, self.usual)
 
 
-def peers_of(findings: Detection) -> dict[str, Peers]:
+def peers_of(findings: Detection, sample: Sample) -> dict[str, Peers]:
     """Each group in which curves were judged."""
-    judged, known = findings.judged, findings.reference_analysed
-    reference = findings.reference.rows_by_group() if findings.reference is not None else {}
+    judged, reference, pool, clean = findings.judged, findings.reference, sample.values, None
+    if reference is not None and findings.reference_analysed is not None:
+        pool = Sample.of_table(
+            reference, findings.reference_analysed, np.arange(len(reference))
+        ).values
+        clean = reference.rows_by_group()
     found = {}
     for name, complete in findings.table.rows_by_group().items():
         if len(rows := complete[judged[complete]]):
-            flagged = findings.flagged[rows]
+            flagged, estimator = findings.flagged[rows], findings.estimators.get(name)
             worst = rows[flagged][np.argsort(-findings.score[rows[flagged]], kind="stable")]
-            if known is None:
-                pool, training = findings.analysed, rows
-                usual = rows if flagged.all() else rows[~flagged]
+            if clean is None:
+                training, usual = rows, rows if flagged.all() else rows[~flagged]
             else:
-                pool, training, usual = known, reference[name], reference[name]
-            found[name] = Peers(name, rows, worst, np.atleast_3d(pool), training, usual)
+                training = clean[name]
+                usual = np.delete(training, getattr(estimator, "screened_", []))
+            found[name] = Peers(name, rows, worst, pool, training, usual, estimator)
     return found

@@ -7,36 +7,6 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 
-_KINDS = {
-    "amplitude": "Swings more, or less, than usual",
-    "depth": "Keeps to the edge of the others",
-    "joint": "Its measurements do not fit each other",
-    "magnitude-shape": "Unusual level or shape",
-    "rough": "More jagged than usual",
-    "shape": "Unusual shape",
-    "smooth": "Smoother than usual",
-    "stuck": "Stuck at one value",
-    "timing": "Early or late",
-    "jump": "A sudden jump",
-    "": "Unlike the others",
-}
-_ABOVE_OR_BELOW = {
-    "level": ("Unusually high", "Unusually low"),
-    "magnitude": ("Unusually high", "Unusually low"),
-    "spike": ("A brief spike", "A brief dip"),
-}
-
-
-def plain_kind(kind: str, above: bool) -> str:
-    """What is odd about a curve. A plugin's own kind stays as it is.
-
-    Examples
-    --------
-    >>> plain_kind("magnitude", above=False), plain_kind("wobble", above=False)
-    ('Unusually low', 'wobble')
-    """
-    return _ABOVE_OR_BELOW[kind][not above] if kind in _ABOVE_OR_BELOW else _KINDS.get(kind, kind)
-
 
 def percent(share: float) -> str:
     """A share that never rounds to none or to all, unless it is.

@@ -8,38 +8,49 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import BoolArray, FloatArray
+from fdkit.adapter import ScoredCurves, score_curves
 from fdkit.plot.axes import finish, panels
 from fdkit.plot.marks import points
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FENCE
-from fdkit.plot.verdict import Verdict
 
 # A score this many times the fence would flatten all others on a linear axis.
 _FAR = 30
 
 
 def scores(detector: Any, X: ArrayLike, *, ax: Axes | None = None) -> Axes:
-    """Draw each curve's oddness, which is minus its score, and the detector's threshold.
+    """Draw each curve's outlier score, which is minus ``score_samples``, and the threshold.
 
     Parameters
     ----------
     detector : fitted detector
         Any with ``score_samples`` or ``decision_function``.
     X : array-like, DataFrame or CurveTable
+        The curves to judge.
     ax : Axes, optional
+        Where to draw; by default a new figure.
 
     Returns
     -------
     Axes
+        The panel.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> from fd_core.datasets import make_outliers
+    >>> X, _ = make_outliers(random_state=0)
+    >>> scores(create("muod").fit(X), X).get_ylabel()
+    'Outlier score'
     """
     sample = Sample.of(X, detector)
-    verdict = Verdict.of(detector, sample)
-    if np.isnan(verdict.oddness).all():
+    scored = score_curves(detector, sample.given)
+    if np.isnan(scored.score).all():
         raise ValueError(f"{type(detector).__name__} gives no scores; use plot.outliers.")
     (panel,) = panels(ax, 1)
-    cut = parting(verdict, -getattr(detector, "offset_", np.nan))
-    draw_strip(panel, sample.rows, verdict.oddness, sample.names, verdict, cut)
-    panel.set(xlabel="Row", ylabel="Oddness (minus the score)")
+    cut = separating_cut(scored, -getattr(detector, "offset_", np.nan))
+    draw_strip(panel, sample.rows, scored.score, sample.names, scored, cut)
+    panel.set(xlabel="Row", ylabel="Outlier score")
     finish([panel])
     return panel
 
@@ -52,30 +63,40 @@ def threshold(thresholder: Any, scores: ArrayLike, *, ax: Axes | None = None) ->
     thresholder : fitted thresholder
         Any whose ``predict`` gives 1 for an outlier; PyThresh's too.
     scores : array-like or Series of shape (n,)
+        The scores. A Series brings names.
     ax : Axes, optional
+        Where to draw; by default a new figure.
 
     Returns
     -------
     Axes
+        The panel.
+
+    Examples
+    --------
+    >>> from fd_core import create
+    >>> values = [1, 2, 3, 2, 1, 2, 3, 50]
+    >>> [text.get_text() for text in threshold(create("iqr").fit(values), values).texts]
+    ['7']
     """
     values = np.asarray(scores, dtype=np.float64)
     if values.ndim != 1:
         raise ValueError(f"scores must be one column of numbers; got the shape {values.shape}.")
-    verdict = Verdict(np.asarray(thresholder.predict(values)) == 1, values)
+    scored = ScoredCurves(np.asarray(thresholder.predict(values)) == 1, values)
     rows = np.arange(len(values))
     names = np.asarray(scores.keys()) if hasattr(scores, "keys") else rows
     (panel,) = panels(ax, 1)
-    cut = parting(verdict, getattr(thresholder, "threshold_", np.nan))
-    draw_strip(panel, rows, values, names, verdict, cut)
+    cut = separating_cut(scored, getattr(thresholder, "threshold_", np.nan))
+    draw_strip(panel, rows, values, names, scored, cut)
     panel.set(xlabel="Row", ylabel="Score")
     finish([panel])
     return panel
 
 
-def parting(verdict: Verdict, claimed: float) -> float:
+def separating_cut(scored: ScoredCurves, claimed: float) -> float:
     """A line with the flagged scores above it: the `claimed` one if it is such. NaN if none is."""
-    below = float(verdict.oddness[~verdict.flagged].max(initial=-np.inf))
-    above = float(verdict.oddness[verdict.flagged].min(initial=np.inf))
+    below = float(scored.score[~scored.flagged].max(initial=-np.inf))
+    above = float(scored.score[scored.flagged].min(initial=np.inf))
     if below <= claimed <= above:
         return claimed
     return (below + above) / 2 if -np.inf < below < above < np.inf else np.nan
@@ -86,7 +107,7 @@ def draw_strip(
     rows: Any,
     values: FloatArray,
     names: Any,
-    verdict: Verdict,
+    scored: ScoredCurves,
     cut: float,
     beyond: BoolArray | None = None,
 ) -> None:
@@ -102,4 +123,4 @@ def draw_strip(
         if values.max() > _FAR * bulk > 0:
             ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(bulk)), linscale=2)
             ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    points(ax, rows, values, names, verdict, verdict.flagged if beyond is None else beyond)
+    points(ax, rows, values, names, scored, scored.flagged if beyond is None else beyond)

@@ -1,4 +1,4 @@
-"""More lines or points, or longer lines, than there are pixels."""
+"""Subsampling, decimation and density images, for more data than there are pixels."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -12,7 +12,7 @@ _MARK_PIXELS = 3
 DENSITY_POINTS = 10_000
 
 
-def at_most(rows: IntArray, count: int) -> IntArray:
+def subsample(rows: IntArray, count: int) -> IntArray:
     """`rows`, or a sample of them that is the same every time."""
     if len(rows) <= count:
         return rows
@@ -31,19 +31,19 @@ def distinct_points(ax: Axes, x: FloatArray, y: FloatArray, rows: IntArray) -> I
         return rows
     across, up = ax.transScale.transform(np.column_stack([x[rows], y[rows]])).T
     spots = np.full((_WIDTH // _MARK_PIXELS, _HEIGHT // _MARK_PIXELS), -1)
-    sample = at_most(np.arange(len(rows)), DENSITY_POINTS)
+    sample = subsample(np.arange(len(rows)), DENSITY_POINTS)
     cells = _cells(across, spots.shape[0]), _cells(up, spots.shape[1])
     spots[cells] = rows
     spots[cells[0][sample], cells[1][sample]] = -1
     return np.union1d(rows[sample], spots[spots >= 0])
 
 
-def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
+def decimate(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
     """The x and y of each curve; of a long one just its lowest and highest point in each stretch.
 
     Examples
     --------
-    >>> x, y = thinned(np.arange(1e5), np.eye(1, 100_000, 777))
+    >>> x, y = decimate(np.arange(1e5), np.eye(1, 100_000, 777))
     >>> x.shape, float(x[y == 1].item())
     ((1, 1402), 777.0)
     """
@@ -53,9 +53,11 @@ def thinned(grid: FloatArray, X: FloatArray) -> tuple[FloatArray, FloatArray]:
     cells = _cells(abs(grid - grid[0]), _WIDTH)
     _, starts, stretch = np.unique(cells, return_index=True, return_inverse=True)
     kept = [np.tile([0, len(grid) - 1], (len(X), 1))]
-    for extreme in np.minimum, np.maximum:
+    for extreme in np.fmin, np.fmax:
         is_extreme = extreme.reduceat(X, starts, axis=1)[:, stretch] == X
-        kept.append(np.maximum.reduceat(is_extreme * np.arange(len(grid)), starts, axis=1))
+        last = np.maximum.reduceat(is_extreme * np.arange(len(grid)), starts, axis=1)
+        # A stretch that is all NaN keeps its first point, so that the line breaks there.
+        kept.append(np.maximum(last, starts))
     columns = np.sort(np.hstack(kept))
     return grid[columns], np.take_along_axis(X, columns, axis=1)
 
@@ -71,21 +73,23 @@ def crossings(grid: FloatArray, X: FloatArray, low: float, high: float) -> Float
     left = position.astype(np.intp).clip(max=len(grid) - 2)
     weight = (position - left)[:, None]
     column = np.arange(_WIDTH)[:, None] * (_HEIGHT + 1)
-    # In a column of pixels a curve covers one run: add 1 at its foot, take 1 off above its head.
+    # A curve covers one run of pixels in each column: count the runs by their differences.
     steps = np.zeros(_WIDTH * (_HEIGHT + 1))
     for part in np.array_split(X, 1 + len(X) * len(at) // _VALUES_AT_ONCE):
         heights = np.ascontiguousarray((part.T - low) * (_HEIGHT / (high - low)))
         heights = heights[left] * (1 - weight) + heights[left + 1] * weight
-        rows = heights.astype(np.int16).clip(0, _HEIGHT - 1)
+        rows = np.nan_to_num(heights).astype(np.int16).clip(0, _HEIGHT - 1)
+        missing = np.isnan(heights)
+        drawn = ~(np.logical_or.reduceat(missing, starts[:-1]) | missing[starts[1:]])
         for extreme, shift, sign in (np.minimum, 0, 1), (np.maximum, 1, -1):
             bound = extreme(extreme.reduceat(rows, starts[:-1]), rows[starts[1:]])
-            steps += sign * np.bincount((column + bound + shift).ravel(), minlength=len(steps))
+            steps += sign * np.bincount((column + bound + shift)[drawn], minlength=len(steps))
     return steps.reshape(_WIDTH, -1).cumsum(axis=1)[:, :-1].T
 
 
-def crowd(ax: Axes, grid: FloatArray, X: FloatArray, colour: str, gid: str) -> None:
+def density_image(ax: Axes, grid: FloatArray, X: FloatArray, colour: str, gid: str) -> None:
     """All rows of `X` as one image under the bands: darker where more pass, and visible for one."""
-    low, high = float(X.min()), float(X.max())
+    low, high = float(np.nanmin(X)), float(np.nanmax(X))
     margin = (high - low or abs(high) or 1) / _HEIGHT
     low, high = low - margin, high + margin
     counts = crossings(grid, X, low, high)
