@@ -7,8 +7,8 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+from sklearn.cluster import DBSCAN
 
-from fd_core import create
 from fdkit import CurveTable, detect
 from fdkit.findings import Clustering
 
@@ -66,7 +66,7 @@ def clustering(table, labels, **fields):
         cluster=labels,
         centres=centres,
         distance=distance,
-        estimator=create("kmeans"),
+        estimator=DBSCAN(),
         **fields,
     )
 

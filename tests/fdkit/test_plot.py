@@ -317,7 +317,7 @@ def test_mistakes_get_a_message():
 
 @pytest.mark.parametrize("name", DETECTORS)
 def test_identical_curves_and_no_outliers(name):
-    X = np.ones((12, 5))
+    X = np.ones((24, 5))
     detector = create(name, contamination="auto").fit(X)
     for picture in plot.outliers, plot.explain, plot.diagnostic:
         for ax in np.ravel(picture(detector, X)):
@@ -409,8 +409,11 @@ def test_clusters_with_their_centres(name):
     X, _ = make_clusters(random_state=0)
     clusterer = create(name, n_clusters=3, random_state=0).fit(X)
     ax = plot.clusters(clusterer, X)
+    shown = clusterer.align(X) if name in ("kshape", "dtw-kmeans") else X
     for k in range(3):
-        assert drawn_rows(ax, f"members-{k}", X) == np.flatnonzero(clusterer.labels_ == k).tolist()
+        (members,) = artists(ax, f"members-{k}")
+        drawn = [path.vertices[:, 1] for path in members.get_paths()[::-1]]
+        np.testing.assert_array_equal(drawn, shown[clusterer.labels_ == k])
         np.testing.assert_allclose(marks(ax, f"centre-{k}")[:, 1], clusterer.cluster_centers_[k])
     assert [text.get_text() for text in ax.texts] == ["0", "1", "2"]
 

@@ -15,7 +15,7 @@ from fd_cluster import cluster_optim
 from fd_core import create
 from fd_core.datasets import make_clusters, make_outliers
 from fdkit import detect
-from fdkit.report import clustering_report, detection_report
+from fdkit.report import html_page
 from fdkit.report.agreement import CLASSICAL
 from report_cases import (
     HOSTILE,
@@ -35,7 +35,7 @@ from report_cases import (
 def test_the_finding_comes_first_and_the_card_has_the_figures():
     X = ladder(21)
     X[20, 2], X[0] = 100, np.nan
-    page = detection_report(detection(table_of(X), "boxplot"))
+    page = html_page(detection(table_of(X), "boxplot"))
     assert words(part(page, "h1")) == "1 of 20 curves is unusual"
     assert "c20 (unusually high): at t2 its value is 100, where 13.5 would" in words(
         part(page, "header")
@@ -61,7 +61,7 @@ def test_the_finding_comes_first_and_the_card_has_the_figures():
 def test_the_second_opinions_are_those_of_the_methods():
     X, _ = make_outliers(model=5, random_state=0)
     findings = detection(table_of(X), "tvdmss")
-    page = detection_report(findings)
+    page = html_page(findings)
     labels = {name: create(name, contamination="auto").fit_predict(X) for name in CLASSICAL}
     seen = set()
     for row in findings.worst_first:
@@ -78,14 +78,14 @@ def test_the_second_opinions_are_those_of_the_methods():
 
 def test_every_flagged_curve_has_a_card_or_a_row_and_a_share_is_owned_up_to():
     findings = detection(table_of(make_outliers(random_state=0)[0]), contamination=0.2)
-    page = detection_report(findings)
+    page = html_page(findings)
     section = part(page, 'section id="unusual"')
     assert re.findall("<bdi>c(\\d+)</bdi>", section) == [str(r) for r in findings.worst_first]
     assert "oddest 20%" in section
 
 
 def test_no_outliers():
-    page = detection_report(detection(table_of(ladder()), "boxplot"))
+    page = html_page(detection(table_of(ladder()), "boxplot"))
     assert words(part(page, "h1")) == "None of the 20 curves is unusual"
     assert "<article" not in page
     assert len(pictures(page)) == 2
@@ -93,7 +93,7 @@ def test_no_outliers():
 
 def test_nothing_judged_is_not_all_clear():
     table = table_of(np.full((2, 6), np.nan), start="2024-01-01")
-    page = detection_report(detection(table, reference=table_of(ladder())))
+    page = html_page(detection(table, reference=table_of(ladder())))
     assert words(part(page, "h1")) == "No day could be judged"
     assert "too many gaps" in part(page, "header")
     assert "ordinary" not in words(part(page, "header"))
@@ -101,21 +101,21 @@ def test_nothing_judged_is_not_all_clear():
 
 @pytest.mark.parametrize(("shift", "verdict"), [(0, "looks ordinary"), (-99, "is unusual")])
 def test_one_new_curve_against_a_reference(shift, verdict):
-    reference = table_of(ladder(), source="normal.csv")
+    reference = table_of(ladder(29), source="normal.csv")
     today = table_of(ladder()[9:10] + shift, ["today"])
-    page = detection_report(detection(today, "boxplot", reference))
+    page = html_page(detection(today, "boxplot", reference))
     assert words(part(page, "h1")) == f"today {verdict}"
     assert "normal.csv" in part(page, 'p class="lead"')
     if shift:
-        assert "lower than all 20 reference curves" in words(part(page, "article"))
-        assert "1 ordinary curve in 20" in part(page, "article")
+        assert "lower than all 29 reference curves" in words(part(page, "article"))
+        assert "1 ordinary curve in 30" in part(page, "article")
 
 
 def test_groups_and_channels_are_each_compared_with_their_own():
     X = np.stack([np.vstack([ladder(), ladder() + 1000])] * 2, axis=-1)
     X[25, 4, 1] = 500
     table = table_of(X, groups=texts(["low"] * 20 + ["high"] * 20), channels=("volts", "amps"))
-    page = detection_report(detection(table, "boxplot"))
+    page = html_page(detection(table, "boxplot"))
     card = words(part(page, "article"))
     assert "c25 high Unusually low" in card
     assert "t4 in amps" in card
@@ -131,7 +131,7 @@ def test_a_plugin_that_does_not_derive_from_our_base(plugin):
     X[7, 4, 1] = 99
     table = table_of(X, channels=("volts", "amps"))
     findings = detect(table, method=plugin()).findings
-    page = detection_report(findings)
+    page = html_page(findings)
     assert "c7 (unlike the others): at t4 in amps its value is 99" in words(part(page, "header"))
     marked = pictures(page)[-1].findall(".//*[@id='flagged']//{*}use")
     assert len(marked) == findings.flagged.sum()
@@ -149,7 +149,7 @@ def test_a_plugin_that_neither_scores_nor_explains():
         method="foreign",
         estimators={"": object()},
     )
-    page = detection_report(findings)
+    page = html_page(findings)
     assert "at t2 its value is -100, where 12.5 would" in words(part(page, "header"))
     assert 'id="scores"' not in page
     assert "nan" not in words(page).split()
@@ -160,7 +160,7 @@ def test_the_calendar(period, length):
     X = ladder(21)
     X[20], X[3] = X[20] + 99, np.nan
     table = table_of(X, start="2024-02-26", period=period)
-    calendar = part(detection_report(detection(table, "boxplot")), 'section id="calendar"')
+    calendar = part(html_page(detection(table, "boxplot")), 'section id="calendar"')
     days = re.findall('<a class="(outlier|skipped|normal)" title="(.*?):.*?>(\\d+)<', calendar)
     looks = ["normal"] * 3 + ["skipped"] + ["normal"] * 16 + ["outlier"]
     assert days == [
@@ -176,14 +176,14 @@ def test_a_day_with_several_curves_shows_its_worst():
     X = ladder(21)
     X[10] += 99
     table = replace(table_of(X, start="2024-01-01"), dates=np.full(21, np.datetime64("2024-01-05")))
-    page = detection_report(detection(table, "boxplot"))
+    page = html_page(detection(table, "boxplot"))
     assert re.findall('<a class="(\\w+)" title', page) == ["outlier"]
 
 
 def test_clusters_are_described_by_their_members():
     X = np.vstack([ladder(9), ladder(3) + 100, ladder(1) + 50, np.full((1, 6), np.nan)])
     labels = np.array([1] * 9 + [2] * 3 + [0, 0])
-    page = clustering_report(clustering(table_of(X, start="2024-01-01"), labels))
+    page = html_page(clustering(table_of(X, start="2024-01-01"), labels))
     assert words(part(page, "h1")) == "The 13 days fall into 2 clusters"
     second = words(part(page, 'article id="cluster-2"'))
     assert "3 days, 23% Higher than the others throughout" in second
@@ -199,14 +199,14 @@ def test_the_choice_of_k_is_shown(k, headline):
     X, _ = make_clusters(n_clusters=k, random_state=0)
     choice = cluster_optim(X, k_range=range(1, 5))
     findings = clustering(table_of(X), choice.estimator.labels_ + 1, choice=choice)
-    page = clustering_report(findings)
+    page = html_page(findings)
     assert headline in part(page, "h1")
     assert "Number of clusters" in written(pictures(page)[-1])
 
 
 def test_a_cluster_in_the_middle_is_not_called_the_highest():
     X = np.vstack([ladder(9) + 50, ladder(8), ladder(2) + 100])
-    page = clustering_report(clustering(table_of(X), np.repeat([1, 2, 3], [9, 8, 2])))
+    page = html_page(clustering(table_of(X), np.repeat([1, 2, 3], [9, 8, 2])))
     assert re.findall('class="trend">(.*?)<', page) == [
         "Mostly higher than cluster 2, lower than cluster 3",
         "Lower than the others throughout",
@@ -216,17 +216,17 @@ def test_a_cluster_in_the_middle_is_not_called_the_highest():
 
 def test_all_noise_and_very_many_clusters():
     table = table_of(np.stack([ladder(40)] * 2, axis=-1))
-    assert "No clusters were found" in clustering_report(clustering(table, np.zeros(40, int)))
-    page = clustering_report(clustering(table, np.arange(1, 41)))
+    assert "No clusters were found" in html_page(clustering(table, np.zeros(40, int)))
+    page = html_page(clustering(table, np.arange(1, 41)))
     assert "<tr><th>40</th>" in page
     assert "28 in 28 smaller clusters" in words(part(page, "header"))
 
 
 def test_the_page_depends_on_the_findings_alone():
     findings = detection(table_of(make_outliers(40, 10, random_state=0)[0]))
-    page = detection_report(findings)
+    page = html_page(findings)
     with matplotlib.rc_context({"text.usetex": True, "figure.facecolor": "black"}):
-        assert detection_report(findings) == page
+        assert html_page(findings) == page
         assert matplotlib.rcParams["text.usetex"]
 
 
@@ -236,8 +236,8 @@ def test_large_reports_stay_under_5_mb(shape):
     X[::50] = np.nan
     table = table_of(X, start="1900-01-01")
     labels = np.where(table.judged, np.arange(len(X)) % 13 + 1, 0)
-    assert len(detection_report(detection(table, contamination=0.1)).encode()) < 5e6
-    assert len(clustering_report(clustering(table, labels)).encode()) < 5e6
+    assert len(html_page(detection(table, contamination=0.1)).encode()) < 5e6
+    assert len(html_page(clustering(table, labels)).encode()) < 5e6
 
 
 @pytest.mark.parametrize(
@@ -259,7 +259,7 @@ def test_from_the_command_line(arguments, headline, data_file, tmp_path):
 
 def test_users_text_stays_text():
     odd, clusters = hostile_findings()
-    for page in detection_report(odd), clustering_report(clusters):
+    for page in html_page(odd), html_page(clusters):
         assert "<script" not in page
         assert "<img src=x" not in page
         assert all(name in words(page) for name in HOSTILE)

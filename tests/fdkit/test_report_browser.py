@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from fdkit.report import clustering_report, detection_report
+from fdkit.report import html_page
 from report_cases import HOSTILE, hostile_findings, part, pictures, words
 
 PROBE = """<body><pre></pre><script>
@@ -60,7 +60,7 @@ def browse(tmp_path):
 
 def test_in_a_browser(browse):
     odd, clusters = hostile_findings()
-    for page in detection_report(odd), clustering_report(clusters):
+    for page in html_page(odd), html_page(clusters):
         seen, complaints = browse(page)
         assert "<script>" in seen["shown"]
         assert seen["title"].endswith(odd.table.source)

@@ -19,7 +19,7 @@ Panels: TypeAlias = Axes | NDArray[np.object_]
 Target: TypeAlias = Panels | Sequence[Axes] | None
 
 MAX_PANELS = 48
-_LETTER_INCHES = 0.07
+_LETTER_INCHES, _NOTE_LETTER_INCHES = 0.07, 0.058
 
 
 def layout(count: int, columns: int | None = None) -> tuple[int, int]:
@@ -120,7 +120,7 @@ def plain_numbers(ax: Axes) -> None:
 
 def title(ax: Axes, text: str, note: str = "") -> None:
     """A title on the left, over a `note` in small grey type."""
-    lines = textwrap.wrap(short(note, 400), max(30, int(inches(ax)[0] / _LETTER_INCHES)))
+    lines = textwrap.wrap(short(note, 400), max(30, int(inches(ax)[0] / _NOTE_LETTER_INCHES)))
     pad = 6 + 11 * len(lines)
     ax.set_title(short(text, 90), loc="left", fontsize="medium", pad=pad, **LITERAL)
     if lines:

@@ -167,7 +167,7 @@ def expected_curve(detector: Any, one: Any) -> FloatArray | None:
 
 
 def sparse_fit(sample: Sample, usual: FloatArray, row: int, channel: int) -> FloatArray | None:
-    """The curve fitted to a row's readings, and its 95% limits, by a model of the `usual` curves."""
+    """The fit to a row's readings and its 95% limits, by a model of the `usual` curves."""
     X, one = usual[..., channel], sample.values[row : row + 1, :, channel]
     X = X[~np.isnan(X).all(axis=1)]
     if len(X) < SparseDetector.min_curves or np.isnan(one).all():
@@ -226,7 +226,7 @@ def draw_one(
     expected: FloatArray | None = None,
     fit: FloatArray | None = None,
 ) -> None:
-    """One curve over the `bands`, with its `expected` curve, or the `fit` to its sparse readings."""
+    """One curve over the `bands`, with its `expected` curve or the `fit` to its readings."""
     grid, curve = sample.grid, sample.values[row, :, at.channel]
     if bands:
         bands.channel(at.channel).draw(ax, grid)

@@ -15,7 +15,7 @@ _KINDS = {
     "stuck": "Stuck at one value",
     "timing": "Early or late",
     "dropout": "Dropped out",
-    "leverage": "An extreme of the usual variation",
+    "leverage": "Far out along the main components",
     "residual": "Has a feature that the others lack",
     "": "Unlike the others",
 }

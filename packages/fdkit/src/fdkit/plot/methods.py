@@ -112,7 +112,11 @@ def outliergram(
         panel.plot(x, parabola(x), color=MUTED, linewidth=1, label="Curves that cross no other")
         panel.plot(x, fence, **FENCE)
         panel.set_ylim(min(depth.min(), 0) - 0.03, max(parabola(x).max(), depth.max()) + 0.04)
-        assessed.scatter(panel, mei, depth, assessed.beyond("shape", index))
+        # The second step flags curves that lie above the fence; they are drawn hollow.
+        below = (
+            assessed.statistic("distance", index) >= assessed.limit(reference.shape_fence) - 1e-9
+        )
+        assessed.scatter(panel, mei, depth, assessed.beyond("shape", index) & below)
         tied = np.abs(depth - assessed.statistic("mbd", index)).max() > 4 / n
         panel.set_xlabel("Modified epigraph index")
         panel.set_ylabel("Band depth, less ties" if tied else "Modified band depth")

@@ -59,6 +59,6 @@ def peers_of(findings: Detection, sample: Sample) -> dict[str, Peers]:
                 training, usual = rows, rows if flagged.all() else rows[~flagged]
             else:
                 training = clean[name]
-                usual = np.delete(training, getattr(estimator, "screened_", []))
+                usual = np.setdiff1d(training, findings.screened)
             found[name] = Peers(name, rows, worst, pool, training, usual, estimator)
     return found

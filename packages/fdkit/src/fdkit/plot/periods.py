@@ -13,30 +13,32 @@ from fdkit.plot.curves import draw_observed, mark_stretch
 from fdkit.plot.labels import write_names
 from fdkit.plot.marks import band, line, lines
 from fdkit.plot.sample import Sample
-from fdkit.plot.style import FLAGGED, INK, EPISODE, INNER_BAND, TYPICAL, short
+from fdkit.plot.style import EPISODE, FLAGGED, INK, INNER_BAND, TYPICAL, short
 
 # With more days to an inch than this, the weekly cycle hides the level, so weeks are averaged.
 _DAYS_AN_INCH = 45
-_NAMES_AN_INCH, _NAME_INCHES, _TIER_INCHES = 1.6, 0.5, 0.24
+_NAMES_AN_INCH, _NAME_INCHES, _TIER_INCHES = 1.6, 0.6, 0.24
 MIN_TIMELINE = 3  # periods
 
 
-def day_name(day: date, year: bool = True) -> str:
-    """A date as people say it.
+def span_name(first: date, last: date) -> str:
+    """A short name for some days.
 
     Examples
     --------
-    >>> day_name(date(2015, 1, 6)), day_name(date(2015, 1, 6), year=False)
-    ('Tue 6 Jan 2015', '6 Jan')
+    >>> span_name(date(2015, 1, 26), date(2015, 1, 27)), span_name(*[date(2015, 1, 6)] * 2)
+    ('26–27 Jan', '6 Jan')
     """
-    return f"{day:%a} {day.day} {day:%b %Y}" if year else f"{day.day} {day:%b}"
+    start = f"{first.day}–" if f"{first:%Y%m}" == f"{last:%Y%m}" else f"{first.day} {first:%b}–"
+    return start * (first != last) + f"{last.day} {last:%b}"
 
 
 def period_name(findings: Detection, row: int) -> str:
     """The date of a period, with its holiday and whether it is unfinished."""
     table, context = findings.table, findings.expectation
     assert table.dates is not None
-    name = "Week of " * (table.period == "week") + day_name(table.dates[row].item())
+    day = table.dates[row].item()
+    name = "Week of " * (table.period == "week") + f"{day:%a} {day.day} {day:%b %Y}"
     if context is not None and context.holiday[row]:
         name += f", {context.holiday[row]}"
     return name + " (so far)" * bool(findings.partial is not None and findings.partial[row])
@@ -79,7 +81,15 @@ def draw_period(ax: Axes, findings: Detection, sample: Sample, row: int, channel
     )
     flagged = bool(findings.flagged[row])
     line(ax, sample.grid, expected, color=TYPICAL, lw=1.4, label="Expected", gid="expected")
-    band(ax, sample.grid, np.array(limits), facecolor=INNER_BAND, alpha=0.7, label="95% band", gid="band")
+    band(
+        ax,
+        sample.grid,
+        np.array(limits),
+        facecolor=INNER_BAND,
+        alpha=0.7,
+        label="95% band",
+        gid="band",
+    )
     label = f"Flagged {findings.table.period}" if flagged else "Observed"
     draw_observed(ax, sample, sample.values[row, :, channel], flagged, label)
     if flagged and channel == findings.channel[row]:
@@ -94,7 +104,7 @@ def present_mean(values: FloatArray, axis: int) -> FloatArray:
 
 
 def observed_and_baseline(findings: Detection, channel: int) -> FloatArray:
-    """Two arrays of curves, NaN wherever there was no reading. The second is NaN without context."""
+    """Two arrays of curves, NaN where there was no reading; the second also without context."""
     observed = np.atleast_3d(findings.analysed)[..., channel]
     context = findings.expectation
     baseline = (
@@ -174,13 +184,20 @@ def _mark_flagged(
     look = {"color": FLAGGED, "markersize": size, "zorder": 2.5, "markeredgewidth": 0.3}
     ax.plot(x[rows], y[rows], "D", label="Flagged", gid="flagged", **look)  # type: ignore[arg-type]
     if named:
-        chosen = rows[: int(_NAMES_AN_INCH * inches(ax)[0])]
-        names = [day_name(day, year=False) for day in dates[chosen].tolist()]
-        _name_days(ax, names, chosen, x, levels)
+        # Neighbouring periods share one name, at the one that lies farthest from its expectation.
+        ordered = rows[np.argsort(x[rows])]
+        runs = np.split(ordered, np.flatnonzero(np.diff(x[ordered]) > period_days(findings)) + 1)
+        runs.sort(key=lambda run: -findings.score[run].max())
+        runs = runs[: int(_NAMES_AN_INCH * inches(ax)[0])]
+        names = [span_name(dates[run[0]].item(), dates[run[-1]].item()) for run in runs]
+        gaps = np.nan_to_num(np.abs(levels[0] - levels[1]))
+        _name_days(ax, names, np.array([run[gaps[run].argmax()] for run in runs]), x, levels)
 
 
-def _name_days(ax: Axes, names: list[str], rows: IntArray, x: FloatArray, levels: FloatArray) -> None:
-    """Write each name clear of both lines, on the side that its period departs to, with a leader."""
+def _name_days(
+    ax: Axes, names: list[str], rows: IntArray, x: FloatArray, levels: FloatArray
+) -> None:
+    """Write each name clear of both lines, with a leader, on the side of its departure."""
     (width, height), (y, expected) = inches(ax), levels
     reach = _NAME_INCHES / 2 / width * np.ptp(ax.get_xlim())
     tier = _TIER_INCHES / height * (np.nanmax(levels) - np.nanmin(levels))

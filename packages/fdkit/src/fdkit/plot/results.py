@@ -222,9 +222,13 @@ def draw_log(ax: Any, findings: Detection, sample: Sample) -> list[Axes]:
     if over_time:
         channel = int(np.bincount(findings.channel[worst].clip(0), minlength=1).argmax())
         draw_timeline(found[0], findings, channel)
-        title(found[0], timeline_title(findings, sample.channels[channel]), findings.expectation.basis)
+        title(
+            found[0], timeline_title(findings, sample.channels[channel]), findings.expectation.basis
+        )
     for panel, row in zip(found[over_time:], rows, strict=True):
-        _titled_period(panel, findings, sample, row, worst_channel(findings, row), alone=len(found) == 1)
+        _titled_period(
+            panel, findings, sample, row, worst_channel(findings, row), alone=len(found) == 1
+        )
     return found
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import NullFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import FloatArray
@@ -18,6 +18,7 @@ from fdkit.wording import counted
 
 STATISTICS = {"leverage": "t2", "residual": "q"}
 _TITLES = {"t2": "T²", "q": "Q"}
+_FLOOR = 1e-3  # of the limit
 
 
 def outlier_map(
@@ -26,7 +27,7 @@ def outlier_map(
     """Draw Hotelling's T² against the Q residual, with the limit of each.
 
     A curve on the right is extreme within the components. One at the top has something that they
-    lack.
+    lack. The axes are logarithmic, and start no lower than a thousandth of the limit.
 
     Parameters
     ----------
@@ -63,14 +64,15 @@ def draw_outlier_map(ax: Axes, assessed: Assessed, channel: int) -> None:
     reference = assessed.references[channel]
     limits = reference.limits * assessed.cut**2
     t2, q = assessed.statistic("t2", channel), assessed.statistic("q", channel)
-    # Outliers can lie hundreds of times beyond a limit, and a statistic can be 0.
-    for set_scale, limit in zip((ax.set_xscale, ax.set_yscale), limits, strict=True):
-        set_scale("symlog", linthresh=10 ** np.ceil(np.log10(limit or 1)), linscale=1.5)
+    # Outliers can lie hundreds of times beyond a limit. A statistic of 0 has no logarithm.
+    t2, q = t2.clip(_FLOOR * limits[0]), q.clip(_FLOOR * limits[1])
+    ax.set(xscale="log", yscale="log")
     for axis in ax.xaxis, ax.yaxis:
-        axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        axis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axis.set_minor_formatter(NullFormatter())
     ax.axvline(limits[0], **FENCE | {"label": "Limit"})
     ax.axhline(limits[1], **FENCE | {"label": "Limit"})
-    ax.update_datalim([(0, 0), 1.3 * limits])
+    ax.update_datalim([limits / 10, 2 * limits])
     beyond = assessed.beyond("leverage", channel) | assessed.beyond("residual", channel)
     assessed.scatter(ax, t2, q, beyond)
     components = counted(len(reference.subspace.axes), "component")

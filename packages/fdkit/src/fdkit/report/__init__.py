@@ -6,7 +6,7 @@ from fdkit.report.detection import detection_report, threshold_report
 from fdkit.report.fleet import fleet_report
 from fdkit.report.images import report_style
 
-__all__ = ["clustering_report", "detection_report", "html_page"]
+__all__ = ["html_page"]
 
 
 def html_page(findings: AnyFindings) -> str:

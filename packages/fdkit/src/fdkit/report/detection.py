@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import FloatArray
 from fd_outlier import PCADetector
 from fdkit.adapter import ScoredCurves
 from fdkit.findings import Detection, Thresholding
@@ -41,7 +41,7 @@ _CLOSE_CARDS, _MAX_ASIDES = 4, 4
 def detection_report(findings: Detection) -> str:
     sample, n_flagged = Sample.of_findings(findings), int(findings.flagged.sum())
     peers = peers_of(findings, sample)
-    close = _close_calls(findings).tolist()[:_CLOSE_CARDS] if findings.judged.sum() > 1 else []
+    close = findings.close_calls.tolist()[:_CLOSE_CARDS] if findings.judged.sum() > 1 else []
     in_context = findings.expectation is not None
     if in_context:
         parts = log_parts(findings, sample, close)
@@ -62,14 +62,6 @@ def detection_report(findings: Detection) -> str:
         what_of=lambda row: headline(findings, row),
         **parts,
     )
-
-
-def _close_calls(findings: Detection) -> IntArray:
-    rows = np.flatnonzero(findings.judged & ~findings.flagged & ~np.isnan(findings.score))
-    rows = rows[np.argsort(-findings.score[rows], kind="stable")]
-    if findings.p_value is None:
-        return rows[:0]
-    return rows[findings.p_value[rows] <= 0.05] if findings.flagged.any() else rows
 
 
 def _comparison_parts(
@@ -117,15 +109,14 @@ def _patterns(findings: Detection, sample: Sample, groups: list[Peers]) -> list[
     """The names of each separate pattern's curves, and a picture of the first few patterns."""
     found: list[tuple[Any, str]] = []
     for peers in groups:
-        if findings.reference is not None or not hasattr(peers.estimator, "patterns"):
+        if findings.pattern is None:
             continue
-        numbers = peers.estimator.patterns(sample.values[peers.rows])
-        for number in range(1, numbers.max() + 1):
-            rows, main = peers.rows[numbers == number], peers.rows[numbers == 0]
-            drawn = len(found) < _MAX_ASIDES
-            picture = (
-                _aside(sample, sample.values[rows], Bands.of(sample.values, main)) if drawn else ""
-            )
+        numbers = findings.pattern[peers.rows]
+        main = peers.rows[(numbers <= 0) & ~findings.flagged[peers.rows]]
+        for number in np.unique(numbers[numbers > 0]):
+            rows, picture = peers.rows[numbers == number], ""
+            if len(found) < _MAX_ASIDES:
+                picture = _aside(sample, sample.values[rows], Bands.of(sample.values, main))
             found.append((sample.names[rows], picture))
     return found[:MAX_ROWS]
 

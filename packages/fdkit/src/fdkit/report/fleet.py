@@ -3,8 +3,10 @@
 import base64
 import io
 import math
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 import numpy as np
 from matplotlib.image import imsave
@@ -50,12 +52,17 @@ class Sparkline:
 
 @dataclass(frozen=True)
 class Member:
-    """A series, with as many of its largest episodes and oddest periods as there is room for."""
+    """A series, with as many of its own episodes and odd periods as there is room for.
+
+    `n_more` did not fit, and `n_shared` periods are told once, as shared events.
+    """
 
     name: str
     found: Detection
     episodes: list[Episode]
     periods: list[tuple[str, str]]
+    n_more: int
+    n_shared: int
     picture: str
     sparkline: Sparkline | None
 
@@ -68,20 +75,27 @@ class Member:
 def fleet_report(fleet: Fleet) -> str:
     names = list(fleet.members)[:MAX_SERIES]
     members = [fleet.members[name] for name in names]
-    heat, shared = HeatMap.of(members), {event.date for event in fleet.shared}
+    heat = HeatMap.of(members)
+    shared = np.array([event.date for event in fleet.shared], dtype="M8[D]")
+    episodes = defaultdict(list)
+    for episode in fleet.ranking.episodes:
+        episodes[episode.series].append(episode)
     everyone = fleet.members.values()
     return render(
         "fleet.html",
         fleet,
         fleet.source,
         noun=next((m.table.period for m in members if m.table.period), "day"),
-        members=[_member(fleet, name, rank, len(names)) for rank, name in enumerate(names)],
+        members=[
+            _member(name, fleet.members[name], episodes[name], shared, rank < MAX_SHOWN, len(names))
+            for rank, name in enumerate(names)
+        ],
         ranks={name: rank + 1 for rank, name in enumerate(names)},
         max_shown=MAX_SHOWN,
-        attention=[name for name, m in fleet.members.items() if _needs_attention(m, shared)],
+        attention={record["series"]: record for record in fleet.ranking.needy},
         unjudged=[name for name, m in fleet.members.items() if not m.judged.any()],
         n_flagged=sum(int(m.flagged.sum()) for m in everyone),
-        n_episodes=sum(len(m.episodes) for m in everyone),
+        n_episodes=len(fleet.ranking.episodes),
         heat=heat,
         first=heat and heat.start,
         last=heat and heat.start + heat.n_days - 1,
@@ -92,20 +106,15 @@ def fleet_report(fleet: Fleet) -> str:
     )
 
 
-def _needs_attention(member: Detection, shared: set[date]) -> bool:
-    """Whether it has an episode, or is flagged outside the shared events."""
-    assert member.table.dates is not None
-    return bool(member.episodes or set(member.table.dates[member.flagged].tolist()) - shared)
-
-
-def _member(fleet: Fleet, name: str, rank: int, n_series: int) -> Member:
-    found, shown = fleet.members[name], rank < MAX_SHOWN
-    room = 10 if shown else min(30, _LINES // n_series)
-    worst = found.worst_first
-    episodes = largest_first(found.episodes)[: max(room - len(worst), (room + 1) // 2)]
-    periods = [
-        (period_name(found, row), found.reasons[row]) for row in worst[: room - len(episodes)]
-    ]
+def _member(
+    name: str, found: Detection, episodes: list[Episode], shared: Any, shown: bool, n_series: int
+) -> Member:
+    assert found.table.dates is not None
+    room, flagged = 10 if shown else min(30, _LINES // n_series), found.worst_first
+    worst = flagged[~np.isin(found.table.dates[flagged], shared)]
+    told = episodes[: max(room - len(worst), (room + 1) // 2)]
+    periods = [(period_name(found, row), found.reasons[row]) for row in worst[: room - len(told)]]
+    counts = len(episodes) + len(worst) - len(told) - len(periods), len(flagged) - len(worst)
     picture, sparkline = "", None
     if shown and found.judged.any():
         sample = Sample.of_findings(found)
@@ -114,7 +123,7 @@ def _member(fleet: Fleet, name: str, rank: int, n_series: int) -> Member:
             picture = period_picture(found, sample, int(np.nanargmax(found.score)))
     elif found.judged.any():
         sparkline = _sparkline(found, min(400, _SPARK_POINTS // n_series))
-    return Member(name, found, episodes, periods, picture, sparkline)
+    return Member(name, found, told, periods, *counts, picture, sparkline)
 
 
 def _sparkline(found: Detection, most: int) -> Sparkline:

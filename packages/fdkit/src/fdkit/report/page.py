@@ -43,8 +43,12 @@ def render(template: str, findings: AnyFindings, source: str, **context: Any) ->
         "sentence": sentence,
         "short": _short,
     }
-    return environment.get_template(template).render(
-        findings=findings, source=source, max_rows=MAX_ROWS, version=version("fdkit"), **context
+    return (
+        environment.get_template(template)
+        .render(
+            findings=findings, source=source, max_rows=MAX_ROWS, version=version("fdkit"), **context
+        )
+        .lstrip()
     )
 
 
