@@ -8,7 +8,7 @@ import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
 from fd_outlier.context import constants
-from fd_outlier.context.constants import CELLS, SHRINKAGE_PERIODS, STRETCH_WIDTHS
+from fd_outlier.context.constants import CELLS, STRETCH_WIDTHS
 
 
 def cell_means(X: FloatArray) -> FloatArray:
@@ -16,8 +16,20 @@ def cell_means(X: FloatArray) -> FloatArray:
     n_points = X.shape[-1]
     if n_points <= CELLS:
         return X
-    edges = np.arange(CELLS + 1) * n_points // CELLS
+    edges = _edges(n_points)
     return np.asarray(np.add.reduceat(X, edges[:-1], axis=-1) / np.diff(edges))
+
+
+def spread_over_points(cells: FloatArray, n_points: int) -> FloatArray:
+    """The transpose of `cell_means`: each cell's value is shared among its points."""
+    if n_points <= CELLS:
+        return cells
+    sizes = np.diff(_edges(n_points))
+    return np.repeat(cells / sizes, sizes, axis=1)
+
+
+def _edges(n_points: int) -> IntArray:
+    return np.arange(CELLS + 1) * n_points // CELLS
 
 
 @cache
@@ -55,5 +67,4 @@ class Metric:
 
     def norms(self, directions: FloatArray) -> FloatArray:
         """The squared Mahalanobis length of each direction; never 0."""
-        squares = np.einsum("...i,...i->...", directions @ self.precision, directions)
-        return np.asarray(squares + 1e-300)
+        return np.asarray(np.vecdot(directions @ self.precision, directions) + 1e-300)

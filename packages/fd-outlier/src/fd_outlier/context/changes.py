@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.stats.spread import SIGMA_PER_MAD
+from fd_core.kernels import stretches_kernel
 from fd_outlier.context import constants
 from fd_outlier.context.cells import Metric, cell_means, stretch_indicators
 
@@ -17,39 +17,42 @@ _UPPER_QUARTILE, _UPPER_DECILE = 1.15, 1.645  # of |z|
 
 
 class Change(NamedTuple):
-    """The rows from `start` to before `stop` differ by `offset` from what they would have been."""
+    """The rows from `start` to before `stop` and what they would have been without it."""
 
     start: int
     stop: int
-    offset: FloatArray
+    baseline: FloatArray
 
 
 def running_median(X: FloatArray, window: int) -> FloatArray:
     """Removes what lasts for half a `window` of rows or less, and keeps edges."""
-    from scipy.ndimage import median_filter
-
-    h = window // 2 + 1
-    P = np.pad(X.T, ((0, 0), (h, h)), "reflect")
-    return median_filter(P.ravel(), 2 * h + 1).reshape(P.shape)[:, h:-h].T.copy()
+    out = np.empty(X.shape)
+    stretches_kernel.running_median(X, np.empty((window // 2 + 3, X.shape[1])), out)
+    return out
 
 
-def find_changes(X: FloatArray, level: FloatArray, window: int) -> list[Change]:
+def find_changes(X: FloatArray, times: IntArray, level: FloatArray, window: int) -> list[Change]:
     """The changes of at least `window` rows of `X`, which is free of the weekly pattern.
 
-    `level` is the mean curve, along which a change by a factor points. The clearest change is
-    taken out of the rows, and the scan is repeated.
+    `times` number the periods of the rows, and `level` is the mean curve, along which a change by
+    a factor points. The clearest change is taken out of the rows, and the scan is repeated.
     """
+    changes: list[Change] = []
     if len(X) < 3 * window:
-        return []
-    smooth = running_median(X, window)
-    scan = _Scan(cell_means(X), cell_means(smooth), cell_means(level), window)
-    changes = []
-    while span := scan.next_span():
-        change = Change(*span, _offset(smooth, *span, window))
-        smooth[change.start : change.stop] -= change.offset
-        scan.remove(change)
-        if change.stop - change.start >= window:
-            changes.append(change)
+        return changes
+    course = running_median(X, window)
+    smooth = course.copy()
+    scan = _Scan(cell_means(X), cell_means(smooth), cell_means(level), times, window)
+    # The longer window finds a change that is small beside the noise of a few periods.
+    longer = constants.LONG_WINDOW * window
+    for width in (window, longer)[: 1 + (len(X) >= 4 * longer)]:
+        scan.set_window(width)
+        while span := scan.next_span():
+            (start, stop), offset = span, _offset(smooth, *span, 2 * window)
+            smooth[start:stop] -= offset
+            scan.remove(start, stop, cell_means(offset))
+            if stop - start >= window:
+                changes.append(Change(start, stop, course[start:stop] - offset))
     return sorted(changes, key=lambda change: change.start)
 
 
@@ -59,36 +62,49 @@ class _Scan:
     Edge t compares the `window` rows from t + window with as many before them.
     """
 
-    def __init__(self, cells: FloatArray, smooth: FloatArray, level: FloatArray, window: int):
-        self._smooth, self._window = smooth.copy(), window
-        self._free, self._removed = np.ones(len(cells), bool), list[Change]()
+    def __init__(
+        self, cells: FloatArray, smooth: FloatArray, level: FloatArray, times: IntArray, window: int
+    ) -> None:
+        self._smooth, self._times, self._window = smooth.copy(), times, window
+        self._free, self._removed = np.ones(len(cells), bool), list[tuple[int, int]]()
         edges = self._edges()
-        sizes = np.einsum("ij,ij->i", edges, edges) + 1e-300
+        sizes = np.vecdot(edges, edges) + 1e-300
         usual = max(np.sort(sizes)[len(sizes) // 2], 1e-12 * sizes.max())
         metric = Metric.of(edges, np.minimum(1, 4 * usual / sizes) ** 2)
         directions = np.vstack([level, stretch_indicators(len(level))])
-        filters = directions @ metric.precision / np.sqrt(metric.norms(directions))[:, None]
-        z = filters @ edges.T
-        spread = np.sort(np.abs(z), axis=1)[:, 3 * len(edges) // 4] / _UPPER_QUARTILE
+        self._unit = directions @ metric.precision / np.sqrt(metric.norms(directions))[:, None]
+        steps = self._unit @ (cells[1:] - cells[:-1]).T
+        self._noise = _upper_size(steps, 0.9) / _UPPER_DECILE
+
+    def set_window(self, window: int) -> None:
+        self._window = window
+        z = self._unit @ self._edges().T
         # A short log's few edges may all be small by chance, but not smaller than its noise allows.
-        steps = np.sort(np.abs(filters @ np.diff(cells, axis=0).T), axis=1)[
-            :, 9 * len(cells) // 10 - 1
-        ]
-        spread = np.maximum(spread, steps / (_UPPER_DECILE * np.sqrt(2 * window)))
-        spread = np.maximum(spread, constants.EDGE_FLOOR)[:, None]
+        least = np.maximum(self._noise / np.sqrt(2 * window), constants.EDGE_FLOOR)
+        spread = np.maximum(_upper_size(z, 0.75) / _UPPER_QUARTILE, least)[:, None]
         spread[1:] *= constants.STRETCH_PENALTY
-        self._filters, self._z = filters / spread, z / spread
+        self._filters, self._z = self._unit / spread, z / spread
+        for span in self._removed:
+            self._block(span)
 
     def _edges(self) -> FloatArray:
         sums, w = np.zeros((len(self._smooth) + 1, self._smooth.shape[1])), self._window
         np.cumsum(self._smooth, axis=0, out=sums[1:])
-        return np.asarray((sums[2 * w :] - 2 * sums[w:-w] + sums[: -2 * w]) / w)
+        # Across absent periods the seasons have had longer to move the level.
+        elapsed = (self._times[2 * w - 1 :] - self._times[: 1 - 2 * w]) / (2 * w - 1)
+        return np.asarray(
+            (sums[2 * w :] - 2 * sums[w:-w] + sums[: -2 * w]) / (w * elapsed[:, None])
+        )
 
-    def remove(self, change: Change) -> None:
-        self._removed.append(change)
-        self._smooth[change.start : change.stop] -= cell_means(change.offset)
-        self._z, reach = self._filters @ self._edges().T, self._window // 2
-        for edge in change.start, change.stop:
+    def remove(self, start: int, stop: int, offset: FloatArray) -> None:
+        self._smooth[start:stop] -= offset
+        self._z = self._filters @ self._edges().T
+        self._removed.append((start, stop))
+        self._block((start, stop))
+
+    def _block(self, edges: tuple[int, int]) -> None:
+        reach = self._window // 2
+        for edge in edges:
             self._free[max(0, edge - reach) : edge + reach + 1] = False
 
     def next_span(self) -> tuple[int, int] | None:
@@ -140,17 +156,25 @@ class _Scan:
         return at + 1 + int(np.cumsum(sides[:-1]).argmin()), middle
 
     def _between(self, edges: IntArray, along: FloatArray) -> tuple[int, int] | None:
-        """The rows between two edges, if the level stays up there and no change ends among them."""
+        """The rows between two edges, if the level stays up there and they are a new change.
+
+        Changes may lie within each other, but not half so.
+        """
         start, rise = self._crossing(int(edges[0]), along)
         stop, fall = self._crossing(int(edges[1]), -along)
-        reach = self._window // 2
-        crosses = any(
-            start + reach < a < stop - reach < b - 2 * reach
-            or a + 2 * reach < start + reach < b < stop - reach
-            for a, b, _ in self._removed
-        )
         above = self._smooth[start:stop] @ along > min(rise, -fall)
-        return (start, stop) if start < stop and not crosses and above.mean() > 0.75 else None
+        if start >= stop or above.mean() <= 0.75:
+            return None
+        for first, last in self._removed:
+            early, late = (
+                np.sign(gap) * (abs(gap) > self._window // 2)
+                for gap in (start - first, stop - last)
+            )
+            overlaps = min(stop, last) - max(start, first) > self._window // 2
+            again = max(abs(start - first), abs(stop - last)) < self._window
+            if again or (overlaps and early * late > 0):
+                return None
+        return start, stop
 
     def _after(self, at: int) -> tuple[int, int]:
         """The rows after a lone edge for which the level stays past its middle."""
@@ -159,12 +183,21 @@ class _Scan:
         if edge < min(4 * self._window, n / 4):  # then the start of the log is what is odd
             return 0, edge
         stop = edge + 1 + int(np.cumsum(np.sign(self._smooth[edge:] @ along - middle)).argmax())
-        return edge, n if n - stop < self._window else stop
+        # A return that takes longer is the work of the seasons.
+        faded = stop - edge < constants.FADE * self._window and stop <= n - self._window
+        return edge, stop if faded else n
 
 
-def _offset(smooth: FloatArray, start: int, stop: int, window: int) -> FloatArray:
+def _upper_size(table: FloatArray, level: float) -> FloatArray:
+    """That quantile of each row's absolute values."""
+    sizes, rank = np.abs(table), int(level * (table.shape[1] - 1))
+    sizes.partition(rank, axis=1)
+    return sizes[:, rank]
+
+
+def _offset(smooth: FloatArray, start: int, stop: int, reach: int) -> FloatArray:
     """The mean step at the change's edges, from rows near enough to share their season."""
-    reach, inside = 2 * window, smooth[start:stop]
+    inside = smooth[start:stop]
     sides = (inside[:reach], smooth[:start][-reach:]), (inside[-reach:], smooth[stop:][:reach])
     steps = [within.mean(axis=0) - beside.mean(axis=0) for within, beside in sides if len(beside)]
     return np.asarray(np.mean(steps, axis=0))

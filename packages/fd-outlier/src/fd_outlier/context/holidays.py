@@ -32,7 +32,8 @@ class HolidayCustom(NamedTuple):
         rest_day = int(explained.argmax() if enough else profiles.sum(axis=1).argmin())
         own = shares[rest_day] * series.holidays
         # A holiday on a day that is quiet anyway shows no custom.
-        telling = np.flatnonzero(known & (norms[rest_day] > np.median(norms[rest_day]) / 2))
+        distances = np.square(profiles - profiles[rest_day]).sum(axis=1)
+        telling = np.flatnonzero(known & (distances > distances.max() / 4)[series.weekdays])
         share = own.copy()
         for row in np.flatnonzero(series.holidays):
             others = own[telling[telling != row]]

@@ -16,6 +16,7 @@ from fd_outlier.context.smoother import Basis, Smoother, Term
 from fd_outlier.context.statistics import (
     Whitened,
     calibrated,
+    largest_surprise,
     normal_surprise,
     repeat_rates,
     stuck_surprise,
@@ -73,8 +74,13 @@ class Model:
         self.changes: list[Change] = []
         if basis != "distant":
             level = np.asarray(self.structure.transform.centre)
-            self.changes = find_changes(self.structure.rest, level, self.window)
-        self._unit = float(np.abs(self.structure.transform.centre).max()) or 1.0
+            times = series.days[self.structure.rows] // series.length
+            self.changes = find_changes(self.structure.rest, times, level, self.window)
+        # Identical periods leave residuals of rounding alone, which must not look large.
+        centre, inverse = self.structure.transform.centre, self.structure.transform.inverse
+        spread, level = float(np.abs(self.structure.rest).max()), float(np.abs(centre).max())
+        least = 1e-6 * spread + 1e-12 * level or 1.0
+        self._least = least, float(np.abs(inverse(least + spread) - inverse(spread)).max())
 
     def _breaks(self) -> list[int]:
         """The rows at which a change that lasted long enough to be the norm starts or stops."""
@@ -91,23 +97,20 @@ class Model:
         smoother, scaler = self._smoothers(loadings, breaks)
         basis: Basis = "others" if self._basis == "earlier" else self._basis
         first = self._round(smoother, scaler, weights, basis, slice(None))
-        alternatives = profiles[:, None] - own
-        surprise = self._test_shape(first, alternatives, slice(None))[0]
+        surprise = self._test_shape(first, own, slice(None))[0]
         weights = self._ordinary / (1 + (surprise.clip(0) / constants.HALF_WEIGHT) ** 6)
         if series.holidays.any():
             custom = HolidayCustom.of(series, profiles, first.whitened, self._screen.usable)
             smoother, scaler = self._smoothers(custom.blend(structure.contrasts, series), breaks)
-            alternatives = profiles[:, None] - custom.blend(profiles, series)
+            own = custom.blend(profiles, series)
 
         points = slice(n_points)
         final = self._round(smoother, scaler, weights, self._basis, points)
-        surprise, other_day = self._test_shape(final, alternatives, points)
+        surprise, ran_like = self._test_shape(final, own, points)
         inverse = structure.transform.inverse
         expected = inverse(final.mean)
         texture, roughness, rates = self._test_texture(expected, scaler, weights, points)
         surprise = np.maximum(surprise, texture)
-        like = other_day.max(axis=0) > np.log(N_TESTS / 0.01)
-        ran_like = np.where(like & ~self._screen.faulty, other_day.argmax(axis=0), -1)
         lower, upper = inverse(final.mean - 2 * final.scale), inverse(final.mean + 2 * final.scale)
         if structure.transform.root:
             floor = min(0.0, np.fmin.reduce(series.values[self._ordinary], None))
@@ -143,28 +146,33 @@ class Model:
         mean, variance = smoother.predict(self.structure.Y, weights, basis)
         residuals = self.structure.Y - mean
         inflation = np.sqrt(1 + variance)[:, None]
-        scale = scaler(residuals / inflation, weights, self._unit)
+        scale = scaler(residuals / inflation, weights, self._least[0])
         scale *= inflation
         scale[self.series.holidays] *= _HOLIDAY_SCALE
         whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._ordinary)
         return _Round(mean, scale, whitened)
 
     def _test_shape(
-        self, fit: _Round, alternatives: FloatArray, points: slice
-    ) -> tuple[FloatArray, FloatArray]:
-        """The largest surprise among the tests on cells; and that for each other weekday."""
+        self, fit: _Round, own: FloatArray, points: slice
+    ) -> tuple[FloatArray, IntArray]:
+        """The largest surprise among the tests on cells; and the weekday that it ran like, or -1.
+
+        `own` is each period's weekday profile.
+        """
         level, n = (fit.mean + self.structure.transform.centre)[:, points], len(self.structure.rows)
         statistics, tries = fit.whitened.shape_statistics(level)
-        z = np.array(statistics)
-        surprise = calibrated(z, normal_surprise(z, np.array(tries)[:, None], n), self._ordinary)
+        surprise = largest_surprise(statistics, tries, self._ordinary)
         # Holidays and changes of the clock would make these two tails heavy, and they are what is
         # to be found, so the tails are not calibrated.
-        other_day = normal_surprise(fit.whitened.towards(alternatives[..., points]), 1, n)
-        share = constants.SHIFT_HOURS / (24 * self.series.length)
-        lag = max(1, round(share * fit.mean.shape[1]))
-        shifts = np.array([np.roll(level, lag, axis=1), np.roll(level, -lag, axis=1)]) - level
-        shifted = normal_surprise(fit.whitened.towards(shifts), constants.SHIFT_TRIES, n)
-        return np.vstack([surprise, other_day, shifted]).max(axis=0), other_day
+        z, weekday = fit.whitened.towards(own[:, points], self.structure.profiles[:, None, points])
+        other_day = normal_surprise(z, 1, n)
+        lag = max(1, round(constants.SHIFT_HOURS / (24 * self.series.length) * fit.mean.shape[1]))
+        shifts = np.add.outer([lag, -lag], np.arange(level.shape[1])) % level.shape[1]
+        z = fit.whitened.towards(level, level[:, shifts].swapaxes(0, 1))[0]
+        shifted = normal_surprise(z, constants.SHIFT_TRIES, n)
+        # Sunday hours may be a better name than the test that happens to be most surprised.
+        like = (other_day > constants.HALF_WEIGHT) & (other_day > shifted)
+        return np.maximum(surprise, np.maximum(other_day, shifted)), np.where(like, weekday, -1)
 
     def _test_texture(
         self, expected: FloatArray, scaler: LocalScale, weights: FloatArray, points: slice
@@ -172,18 +180,14 @@ class Model:
         """The largest surprise among a spike, noise and a stuck sensor; and what names them."""
         X = self.series.values
         bends = second_differences((X - expected)[:, points])
-        bends /= scaler(bends, weights, self._unit ** (1 + self.structure.transform.root))
+        bends /= scaler(bends, weights, self._least[1])
         bends[self.series.holidays] /= _HOLIDAY_SCALE
         statistics, tries, roughness = texture_statistics(bends)
-        rates = repeat_rates(X, weights, self.series.weekdays)
+        rates = repeat_rates(X, expected, weights, self.series.weekdays)
         stuck = stuck_surprise(rates[:, : bends.shape[1] - 1])
-        z = np.array(statistics)
-        nominal = [
-            *normal_surprise(z, np.array(tries)[:, None], len(self.structure.rows)),
-            stuck - np.log(X.shape[1]),
-        ]
-        surprise = calibrated(np.array([*z, stuck]), np.array(nominal), self._ordinary)
+        stuck = calibrated(stuck[None], stuck[None] - np.log(X.shape[1]), self._ordinary)[0]
         # A run that is ordinary in this log must not name another fault.
-        rates[surprise[-1] < constants.HALF_WEIGHT / 2] = 1
+        rates[stuck < constants.HALF_WEIGHT / 2] = 1
         rates[self._screen.faulty] = np.where(np.diff(X[self._screen.faulty]) == 0, 1e-9, 1)
-        return surprise.max(axis=0), roughness, rates
+        surprise = np.maximum(largest_surprise(statistics, tries, self._ordinary), stuck)
+        return surprise, roughness, rates

@@ -7,11 +7,9 @@ import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_outlier.context import constants
-from fd_outlier.context.changes import Change, running_median
 from fd_outlier.context.model import Judgement, Model
 from fd_outlier.context.screening import Screen
 from fd_outlier.context.series import Series
-from fd_outlier.context.structure import Structure
 
 _YEAR = 365.25
 # A change that is first seen later than this many windows after its start is no news.
@@ -112,12 +110,12 @@ class _Past(NamedTuple):
 
 
 def _is_news(series: Series, row: int, change: LastingChange) -> bool:
-    """Whether a recent change was unknown at each of the last few periods."""
+    """Whether a recent change was unknown at every earlier period."""
     window = constants.EDGE_PERIODS[series.length]
     if len(change.rows) > _NEWS * window:
         return False
     # Its z-score may hover at the limit, which must not raise the alarm again.
-    for before in range(row - 1, max(row - window, change.rows[0]), -1):
+    for before in range(row - 1, change.rows[0], -1):
         past = _Past.of(series, before)
         if past and any(abs(c.rows[0] - change.rows[0]) < window for c in past.changes()):
             return False
@@ -126,14 +124,10 @@ def _is_news(series: Series, row: int, change: LastingChange) -> bool:
 
 def _lasting_changes(model: Model) -> list[LastingChange]:
     structure, found = model.structure, []
-    for start, stop, offset in model.changes:
-        rows = structure.rows[start:stop]
-        course = (
-            running_median(structure.rest, model.window)[start:stop] + structure.systematic[rows]
-        )
-        baseline = structure.transform.inverse(course - offset)
-        steps = np.diff(structure.transform.inverse(structure.rest), axis=0)
-        noise = np.abs(steps).mean(axis=0) + 1e-300
+    for start, stop, rest in model.changes:
+        rows, inverse = structure.rows[start:stop], structure.transform.inverse
+        noise = np.abs(np.diff(inverse(structure.rest), axis=0)).mean(axis=0) + 1e-300
+        baseline = inverse(rest + structure.systematic[rows])
         found.append(LastingChange(rows, baseline, noise, stop == len(structure.rows)))
     return found
 

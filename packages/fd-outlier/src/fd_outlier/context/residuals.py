@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
-from fd_core.stats.spread import ROUNDING, SIGMA_PER_MEAN_DEVIATION
+from fd_core.stats.spread import SIGMA_PER_MEAN_DEVIATION
 from fd_outlier.context import constants
 from fd_outlier.context.smoother import Basis, Smoother, Term
 
@@ -28,11 +28,11 @@ class LocalScale:
         ]
         return cls(Smoother.of(terms, days), "earlier" if basis == "earlier" else "others")
 
-    def __call__(self, residuals: FloatArray, weights: FloatArray, unit: float) -> FloatArray:
-        """Residuals within rounding of `unit`, the size of the values, get that for a scale."""
+    def __call__(self, residuals: FloatArray, weights: FloatArray, least: float) -> FloatArray:
+        """The usual size of a residual is taken to be at least `least`."""
         sizes = np.abs(residuals)
         usual = weights @ np.fmax(sizes, 0) / (weights @ (sizes == sizes) + 1e-300)
-        usual = np.maximum(usual, max(constants.SCALE_FLOOR * usual.mean(), 1e3 * ROUNDING * unit))
+        usual = np.maximum(usual, max(constants.SCALE_FLOOR * usual.mean(), least))
         sizes /= usual
         np.minimum(sizes, constants.SCALE_CAP, out=sizes)
         sizes -= 1

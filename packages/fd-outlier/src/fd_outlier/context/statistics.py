@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_outlier.context import constants
-from fd_outlier.context.cells import Metric, cell_means, stretch_indicators
+from fd_outlier.context.cells import Metric, cell_means, spread_over_points, stretch_indicators
 from fd_outlier.reasons.stretches import Stretches
 
 # The mean of sqrt|z| for a standard normal z, and the deviation that it adds to a mean of such
@@ -16,7 +16,9 @@ from fd_outlier.reasons.stretches import Stretches
 _ROOT_MEAN, _ROOT_DEVIATION = 0.822, 0.45
 
 
-def normal_surprise(z: FloatArray, tries: FloatArray | float, n_periods: float) -> FloatArray:
+def normal_surprise(
+    z: FloatArray, tries: FloatArray | float, n_periods: int | np.intp
+) -> FloatArray:
     """-log p of the largest of so many `tries`, with a scale that was learnt from `n_periods`."""
     z = np.sign(z) * np.sqrt(n_periods * np.log1p(z**2 / n_periods))  # from Student's t to normal
     return np.asarray(-np.log(tries) - log_ndtr(-z))
@@ -33,6 +35,13 @@ def calibrated(statistics: FloatArray, nominal: FloatArray, usable: BoolArray) -
     spread = ordered[:, top, None] - ordered[:, middle, None] + 1e-12
     empirical = tails[1] + (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
     return np.asarray(np.minimum(nominal, empirical))
+
+
+def largest_surprise(z: list[FloatArray], tries: list[int], usable: BoolArray) -> FloatArray:
+    """Of several z-scores for each period, the largest surprise once it is `calibrated`."""
+    scores = np.array(z)
+    nominal = normal_surprise(scores, np.array(tries)[:, None], np.count_nonzero(usable))
+    return np.asarray(calibrated(scores, nominal, usable).max(axis=0))
 
 
 @dataclass(frozen=True)
@@ -67,7 +76,7 @@ class Whitened:
         if gaps.any():
             _impute(cells, cell_means(gaps * 1.0) == 1, metric.precision)
         products = cells @ metric.precision
-        squares = np.einsum("ij,ij->i", products, cells)
+        squares = np.vecdot(products, cells)
         # Sherman and Morrison's formula takes the period out of the covariance.
         factor = 1 / np.maximum(1 - metric.share * squares, 1e-3)
         squares *= factor
@@ -77,28 +86,41 @@ class Whitened:
         usual = max(ordered[len(ordered) // 2], ordered[9 * len(ordered) // 10 - 1] / 8)
         return cls(metric, scale, products, squares, float(usual) or 1.0)
 
-    def along(self, directions: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """The products of the residuals with `directions` (…, n_periods, n_points); their norms."""
-        cells = cell_means(directions / self.scale)
-        return np.einsum("...ij,ij->...i", cells, self.products), self.metric.norms(cells)
+    def along(
+        self, directions: FloatArray, rows: IntArray | slice = slice(None)
+    ) -> tuple[FloatArray, FloatArray]:
+        """The products of the residuals at `rows` with `directions`, and the directions' norms."""
+        cells = cell_means(directions / self.scale[rows])
+        return np.vecdot(cells, self.products[rows]), self.metric.norms(cells)
 
-    def z_score(self, explained: FloatArray) -> FloatArray:
+    def z_score(self, explained: FloatArray, rows: IntArray | slice = slice(None)) -> FloatArray:
         """The root of the likelihood ratio of a fault that explains so much of `squares`.
 
         The likelihood is Student's, so a period that is erratic throughout shows no one fault.
         """
-        left = self.usual + np.maximum(self.squares - explained, 0)
-        ratio = np.log((self.usual + self.squares) / left)
+        squares = self.squares[rows]
+        ratio = np.log((self.usual + squares) / (self.usual + np.maximum(squares - explained, 0)))
         return np.asarray(np.sqrt(2 * self.products.shape[1] * ratio))
 
-    def towards(self, alternatives: FloatArray) -> FloatArray:
-        """The z-score for each change in `alternatives`; 0 unless at least half of it is there."""
-        products, norms = self.along(alternatives)
-        share = np.minimum(products / norms, 1)
-        distinct = norms > constants.DISTINCT**2 * self.usual / self.products.shape[1]
-        return self.z_score(
-            np.where((share > 0.5) & distinct, share * (2 * products - share * norms), 0)
+    def towards(self, own: FloatArray, alternatives: FloatArray) -> tuple[FloatArray, IntArray]:
+        """Each period's z-score for the best of some `alternatives` to its `own` curve, and which.
+
+        These have the shape (n_alternatives, n_periods or 1, n_points). The score is 0 unless one
+        is distinct, and the period has gone more than half of the way to it.
+        """
+        least = constants.DISTINCT**2 * self.usual / self.products.shape[1]
+        gradient = spread_over_points(self.products, own.shape[1]) / self.scale
+        # Both conditions bound the product, which spares nearly all periods the norm.
+        which, rows = np.nonzero(
+            np.vecdot(alternatives, gradient) - np.vecdot(own, gradient) > least / 2
         )
+        changes = alternatives[which, rows % alternatives.shape[1]] - own[rows]
+        products, norms = self.along(changes, rows)
+        share = np.minimum(products / norms, 1)
+        explained = share * (2 * products - share * norms) * ((share > 0.5) & (norms > least))
+        z = np.zeros((len(alternatives), len(own)))
+        z[which, rows] = self.z_score(explained, rows)
+        return z.max(axis=0), z.argmax(axis=0)
 
     def shape_statistics(self, level: FloatArray) -> tuple[list[FloatArray], list[int]]:
         """z-scores for any departure, a gain and an offset; the tries of each."""
@@ -134,13 +156,17 @@ def texture_statistics(bends: FloatArray) -> tuple[list[FloatArray], list[int], 
     return [sizes.max(axis=1), noise], [2 * bends.shape[1], 1], (root / _ROOT_MEAN) ** 2
 
 
-def repeat_rates(X: FloatArray, weights: FloatArray, weekdays: IntArray) -> FloatArray:
+def repeat_rates(
+    X: FloatArray, expected: FloatArray, weights: FloatArray, weekdays: IntArray
+) -> FloatArray:
     """For each step that repeats a value, the chance of that in the other periods; else 1.
 
     Rest at the lowest value, as at night, and saturation at the highest say nothing of how often
     the sensor holds a value between them, so each is counted apart.
     """
     repeats, rates = X[:, 1:] == X[:, :-1], np.ones((len(X), X.shape[1] - 1))
+    if not repeats.any():
+        return rates
     used = X[weights > 0]
     low, high = np.fmin.reduce(used, None), np.fmax.reduce(used, None)
     at_rest = repeats & ((X[:, 1:] <= low) | (X[:, 1:] == 0))
@@ -154,6 +180,13 @@ def repeat_rates(X: FloatArray, weights: FloatArray, weekdays: IntArray) -> Floa
         overall = (counts.sum(axis=0)[steps] - own + 0.5) / (totals.sum() - own + 1)
         that_day = (counts[weekdays[rows], steps] - own) / (totals[weekdays[rows]] - own + 1)
         rates[rows, steps] = np.maximum(overall, that_day)
+    # A coarse meter repeats itself wherever the expected curve moves by less than its resolution.
+    moves = np.abs(np.diff(used))
+    resolution = moves.min(where=moves > 0, initial=np.inf)
+    level = (np.abs(np.diff(expected)) < resolution) & (X[:, 1:] > low)
+    rate = weights @ (level & repeats).sum(axis=1) / (weights @ level.sum(axis=1) + X.shape[1])
+    np.maximum(rates, rate, out=rates, where=level)
+    rates[at_rest & (np.abs(X - expected) < resolution)[:, 1:]] = 1
     return rates
 
 

@@ -27,8 +27,8 @@ class Transform:
     def __call__(self, X: FloatArray) -> FloatArray:
         return (np.copysign(np.sqrt(np.abs(X)), X) if self.root else X) - self.centre
 
-    def inverse(self, Y: FloatArray) -> FloatArray:
-        Y = Y + self.centre
+    def inverse(self, Y: FloatArray | float) -> FloatArray:
+        Y = np.add(Y, self.centre)
         return Y * np.abs(Y) if self.root else Y
 
 

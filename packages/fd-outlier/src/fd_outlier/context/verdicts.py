@@ -69,7 +69,7 @@ def combine(
     ]
     episodes.sort(key=lambda episode: episode.first)
     for index, episode in enumerate(episodes):
-        episode_of[episode.first : episode.last + 1] = index
+        episode_of[episode.first : None if episode.ongoing else episode.last + 1] = index
     return ContextResult(
         judged=judged,
         flagged=flagged,

@@ -20,6 +20,14 @@ _UNEXPLAINED = 0.5
 _ROUGH = 2.0
 # Shifts are tried up to a sixth of the curve, in at most this many steps to each side.
 _SHIFTS = 8
+# A point is a spike at this many deviations of the other second differences, in a curve whose
+# other residuals are within `_ORDINARY` of their usual size.
+_SPIKE, _ORDINARY = 3.0, 2.0
+# The kinds of a constant, a gain about 0 and about the mean, one point, and a stretch.
+_MODELS = ("level", "amplitude", "amplitude", "spike", "level")
+_SPIKE_MODEL, _STRETCH = 3, 4
+# A stretch has two more parameters, so it must leave less unexplained by this factor.
+_STRETCH_COST = 1.2
 
 
 class Diagnosis(NamedTuple):
@@ -74,20 +82,21 @@ def diagnose(
     expected, scale = np.broadcast_to(expected, (n, p)), np.broadcast_to(scale, (n, p))
     residual = np.where(seen, observed - expected, 0)
     # A fault's size does not follow the noise, so quiet points get no more than the median weight.
-    unit = np.maximum(scale, np.median(scale, axis=1, keepdims=True))
+    unit = np.maximum(scale, np.sort(scale, axis=1)[:, [p // 2]])
     kind, inside = _best_model(residual / unit, expected, seen / unit, roughness)
 
-    if p > 1:
+    if (repeats := observed[:, 1:] == observed[:, :-1]).any():
         surprise = -np.log(np.broadcast_to(repeat_rate, (n, p - 1)))
-        run = Stretches.of_heaviest_run(observed[:, 1:] == observed[:, :-1], surprise)
+        run = Stretches.of_heaviest_run(repeats, surprise)
         stuck = run.total > STUCK_SURPRISE
         kind[stuck], inside[stuck] = "stuck", run._replace(last=run.last + 1).mask(p)[stuck]
-    squares = np.square(residual / scale)
     # Zero means no signal only for a quantity that is never negative.
     lost = (np.abs(observed) < _DROPOUT * expected) & (expected.min(axis=1, keepdims=True) >= 0)
-    run = Stretches.of_heaviest_run(lost | (observed == 0), squares * lost)
-    dropout = run.total > _UNEXPLAINED / 2 * squares.sum(axis=1)
-    kind[dropout], inside[dropout] = "dropout", run.mask(p)[dropout]
+    if lost.any():
+        squares = np.square(residual / scale)
+        run = Stretches.of_heaviest_run(lost | (observed == 0), squares * lost)
+        dropout = run.total > _UNEXPLAINED / 2 * squares.sum(axis=1)
+        kind[dropout], inside[dropout] = "dropout", run.mask(p)[dropout]
 
     inside = np.where((inside & seen).any(axis=1, keepdims=True), inside & seen, seen)
     column = np.where(inside, np.abs(residual / unit), -1).argmax(axis=1)
@@ -100,69 +109,47 @@ def _best_model(
 ) -> tuple[NDArray[np.object_], BoolArray]:
     """The kind and the stretch. `z` is the residual times `weights`, which are 0 in gaps."""
     n, p = z.shape
-    whole, total = np.ones((n, p), bool), np.square(z).sum(axis=1)
-    stretch = _offset_stretch(z)
-    peak = np.abs(z).argmax(axis=1)
-    spike = Stretches(peak, peak, total).mask(p)
-    centred = expected - expected.mean(axis=1, keepdims=True)
-    models = [  # the kind, its stretch, the sum of squares that it explains, and its parameters
-        ("level", whole, _explained(z, weights), 1),
-        ("amplitude", whole, _explained(z, expected * weights), 1),
-        ("amplitude", whole, _explained(z, centred * weights), 1),
-        ("timing", whole, _explained_by_shift(z, expected, weights), 1),
-        ("spike", spike, _explained(z, spike), 1),
-        ("level", stretch, _explained(z, stretch * weights), 3),
-    ]
-    names, masks, explained, parameters = map(np.array, zip(*models, strict=True))
-    left = 1 - explained / np.where(total > 0, total, 1)
-    # Each parameter must take a further tenth off what is left.
-    best, rows = (left * 1.1 ** parameters[:, None]).argmin(axis=0), np.arange(n)
-    kind, inside = names.astype(object)[best], masks[best, rows]
-    kind[(best == len(models) - 1) & (inside.sum(axis=1) <= max(1, p // 24))] = "spike"
-
+    squares, rows = np.square(z), np.arange(n)
+    total, peak = squares.sum(axis=1), squares.argmax(axis=1)
+    spike, stretch = np.arange(p) == peak[:, None], Stretches.of_best_offset(z).mask(p)
+    centred = expected - expected.sum(axis=1, keepdims=True) / p
+    # A share of the change that a shift makes stands for a smaller shift.
+    shifts = expected[:, _shifted_columns(p)].swapaxes(0, 1) - expected
+    regressors = np.concatenate([[np.ones((n, p)), expected, centred, spike, stretch], shifts])
+    regressors *= weights
+    products, norms = np.vecdot(regressors, z), np.vecdot(regressors, regressors)
+    slopes = products / np.where(norms > 0, norms, 1)
+    slopes[len(_MODELS) :] = slopes[len(_MODELS) :].clip(0, 1)
+    left = 1 - slopes * (2 * products - slopes * norms) / np.where(total > 0, total, 1)
+    cost = left.copy()
+    cost[_STRETCH] *= _STRETCH_COST
+    best = cost.argmin(axis=0)
+    kind = np.array([*_MODELS, "timing"], object)[np.minimum(best, len(_MODELS))]
     poor = left[best, rows] > _UNEXPLAINED
-    kind[poor], inside[poor] = "shape", stretch[poor]
-    # A spike is rough too, so its three second differences are left out.
-    bends = np.sort(np.square(np.diff(z, 2, axis=1)), axis=1)
-    spread_out = bends[:, :-3].sum(axis=1) > bends[:, -3:].sum(axis=1) / 2
+    kind[poor] = "shape"
+    inside = stretch | ~(poor | (best == _STRETCH))[:, None]
+    kind[~poor & (best == _STRETCH) & (stretch.sum(axis=1) <= max(1, p // 24))] = "spike"
+
+    # A spike is rough too, so its three second differences are set apart.
+    bends = np.sort(np.square(z[:, 2:] - 2 * z[:, 1:-1] + z[:, :-2]), axis=1)
+    largest, others = bends[:, -3:].sum(axis=1), bends[:, :-3].sum(axis=1)
     if roughness is None:  # white noise has second differences of six times its variance
-        rough, smooth = bends.sum(axis=1) > 3 * total, np.zeros(n, bool)
+        rough, smooth = largest + others > 3 * total, np.zeros(n, bool)
     else:
-        rough, smooth = roughness > _ROUGH, roughness < 1 / _ROUGH
-    rough &= spread_out & (bends.sum(axis=1) > total)
-    kind[poor & smooth], kind[rough] = "smooth", "rough"
-    inside[(poor & smooth) | rough] = True
+        rough, smooth = roughness > _ROUGH, poor & (roughness < 1 / _ROUGH)
+    rough &= (others > largest / 2) & (largest + others > total)
+    kind[smooth], kind[rough] = "smooth", "rough"
+    inside[smooth | rough] = True
+    # In a long curve that is ordinary but for a spike, the spike is a small part of the residual.
+    height = squares[rows, peak]
+    sharp = (largest > 4 * height) & (largest * p > 6 * _SPIKE**2 * others)
+    lone = (~poor & ~rough & (best == _SPIKE_MODEL)) | (sharp & (total - height < _ORDINARY**2 * p))
+    kind[lone], inside[lone] = "spike", spike[lone]
     return kind, inside
 
 
-def _explained(z: FloatArray, regressor: FloatArray | BoolArray) -> FloatArray:
-    """The sum of squares of each row that a multiple of its `regressor` accounts for."""
-    norms = np.square(regressor, dtype=np.float64).sum(axis=1)
-    return np.asarray(np.square((z * regressor).sum(axis=1)) / np.where(norms > 0, norms, 1))
-
-
-def _explained_by_shift(z: FloatArray, expected: FloatArray, weights: FloatArray) -> FloatArray:
-    """The same for the expected curve moved along the grid, whose ends are held."""
-    p = z.shape[1]
-    lags = np.unique(np.ceil(np.linspace(0, p / 6, _SHIFTS + 1)[1:]).astype(np.intp))
-    best = np.zeros(len(z))
-    for lag in (*lags, *-lags):
-        change = (expected[:, (np.arange(p) - lag).clip(0, p - 1)] - expected) * weights
-        cross, norms = (z * change).sum(axis=1), np.square(change).sum(axis=1)
-        # A share of the change stands for a smaller shift; a multiple of it stands for none.
-        share = (cross / np.where(norms > 0, norms, 1)).clip(0, 1)
-        best = np.maximum(best, share * (2 * cross - share * norms))
-    return best
-
-
-def _offset_stretch(z: FloatArray) -> BoolArray:
-    """Where a constant offset fits best: the residuals there exceed half of their own mean."""
-    masks = []
-    for signed in z, -z:
-        height = np.sqrt(np.square(signed.clip(0)).mean(axis=1, keepdims=True))
-        for _ in range(3):
-            mask = Stretches.of_largest_sum(signed - height / 2).mask(z.shape[1])
-            height = signed.mean(axis=1, where=mask, keepdims=True).clip(0)
-        masks.append(mask)
-    high, low = masks
-    return np.where((_explained(z, high) >= _explained(z, low))[:, None], high, low)
+def _shifted_columns(n_points: int) -> IntArray:
+    """A row of columns for each shift that is tried. The ends are held."""
+    step = -(-n_points // (6 * _SHIFTS))
+    lags = np.arange(step, n_points / 6 + step, step, dtype=np.intp)
+    return np.clip(np.arange(n_points) + np.concatenate([lags, -lags])[:, None], 0, n_points - 1)

@@ -1,10 +1,12 @@
 """Stretches of neighbouring points, found in every row at once."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.kernels import stretches_kernel
 
 
 class Stretches(NamedTuple):
@@ -16,20 +18,25 @@ class Stretches(NamedTuple):
 
     @classmethod
     def of_largest_sum(cls, terms: FloatArray) -> Self:
-        """Kadane's maximum subarray, from running sums.
+        """Kadane's maximum subarray.
 
         Examples
         --------
         >>> Stretches.of_largest_sum(np.array([[1.0, -5, 2, -1, 3, -1]]))
         Stretches(first=array([2]), last=array([4]), total=array([4.]))
         """
-        sums = np.cumsum(terms, axis=1)
-        before = np.hstack([np.zeros((len(terms), 1)), sums[:, :-1]])
-        lowest = np.minimum.accumulate(before, axis=1)
-        last, rows = (sums - lowest).argmax(axis=1), np.arange(len(terms))
-        starts = (before == lowest[rows, last, None]) & (np.arange(terms.shape[1]) <= last[:, None])
-        first = terms.shape[1] - 1 - starts[:, ::-1].argmax(axis=1)
-        return cls(first, last, sums[rows, last] - before[rows, first])
+        return cls._found_by(stretches_kernel.largest_sum, terms)
+
+    @classmethod
+    def of_best_offset(cls, z: FloatArray) -> Self:
+        """Where a constant fits best; the `total` is the sum of squares that it explains."""
+        return cls._found_by(stretches_kernel.best_offset, z)
+
+    @classmethod
+    def _found_by(cls, kernel: Callable[..., None], table: FloatArray) -> Self:
+        ends, totals = np.empty((len(table), 2), np.intp), np.empty(len(table))
+        kernel(np.ascontiguousarray(table), ends, totals)
+        return cls(ends[:, 0], ends[:, 1], totals)
 
     @classmethod
     def of_heaviest_run(cls, member: BoolArray, terms: FloatArray) -> Self:
