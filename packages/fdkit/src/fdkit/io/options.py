@@ -104,6 +104,12 @@ class Options:
         return max(2, math.ceil(round(span * self.max_missing / 2, 6)))
 
     @property
+    def named_columns(self) -> set[str]:
+        """The columns to which a keyword gives a role, in lower case."""
+        several = (*self.value, *self.covariate, *self.group_by, *self.drop)
+        return {name.casefold() for name in (self.id, self.time, self.channel, *several) if name}
+
+    @property
     def splits_channels(self) -> bool:
         return (self.channel or "none").lower() != "none"
 
@@ -119,7 +125,5 @@ def check_size(n_curves: int, n_points: int, n_channels: int = 1, advice: str = 
             f"A curve would have {n_points:,} points, and the limit is {MAX_POINTS:,}. {advice}"
         )
     if n_curves * n_points * n_channels > MAX_VALUES:
-        raise InputError(
-            f"{n_curves:,} curves of {n_points:,} points are past the limit of {MAX_VALUES:,} "
-            f"values in memory. {advice}"
-        )
+        size = f"{n_curves:,} " + (f"curves of {n_points:,} points" if n_points > 1 else "cells")
+        raise InputError(f"{size} are past the limit of {MAX_VALUES:,} values in memory. {advice}")

@@ -164,6 +164,9 @@ def _table(source: Source, options: Options, like: CurveTable | None) -> CurveTa
     content = load(source, options)
     if not isinstance(content, Sheet):
         table = read_array(content, options)
+    elif content.curve_a_file:
+        x, y, name = content.top
+        table = read_long(content, replace(options, id=name, time=x, value=(y,)), like)
     elif options.period:
         table = read_log(content, options, like)
     elif options.is_long:

@@ -106,6 +106,3 @@ def fill_gaps(
         notes=tuple(notes),
         **fields,
     )
-
-
-completed = fill_gaps

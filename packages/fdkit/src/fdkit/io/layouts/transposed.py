@@ -5,20 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdkit.io.layouts.wide_layout import AXIS_HEADING, holds_words
-from fdkit.io.options import Options
-from fdkit.io.parsing.headings import is_ordered, recognised
-from fdkit.io.parsing.margins import summaries
-from fdkit.io.parsing.sheet import Sheet
-from fdkit.wording import listed
+from fdkit.io.layouts.wide_layout import holds_words, off_pattern, sample_numbers
+from fdkit.io.options import InputError, Options
+from fdkit.io.parsing.headings import AXIS_HEADING, is_ordered, recognised
+from fdkit.io.parsing.totals import drop_totals
+from fdkit.io.parsing.sheet import Sheet, as_text
+from fdkit.wording import listed, quoted
 
 _TIME_HEADING = re.compile(r"(?i)t|x|age|hour|day|date|week|month|year|timestamp")
 
 
-def turned(sheet: Sheet, options: Options) -> Sheet:
+def transpose(sheet: Sheet, options: Options) -> Sheet:
     """With a curve in each row below the grid, and without the columns of remarks and totals."""
     if options.header is False or options.names is False or len(sheet.top) < 3:
-        return sheet.transposed()
+        return sheet.transpose()
     grid = next((at for at in range(len(sheet.top)) if _is_grid(sheet, at)), 0)
     rest = [at for at in range(len(sheet.top)) if at != grid]
     start, stop = 0, len(rest)
@@ -29,15 +29,48 @@ def turned(sheet: Sheet, options: Options) -> Sheet:
         start += 1
     while start < stop and holds_words(sheet, rest[stop - 1]):
         stop -= 1
-    stop -= summaries(sheet.top[at] for at in reversed(rest[start + 1 : stop]))
     if start == stop:  # the cells that are not numbers are then reported
-        return sheet.transposed()
-    kept, notes = [grid, *rest[start:stop]], sheet.notes
-    if others := [sheet.top[at] for at in rest[:start] + rest[stop:]]:
+        return sheet.transpose()
+    curves = _drop_foreign(sheet, _drop_repeated_grids(sheet, grid, rest[start:stop]))
+    kept, notes = [grid, *curves], sheet.notes
+    if others := list(dict.fromkeys(sheet.top[at] for at in sorted(set(rest) - set(curves)))):
         notes = (*notes, f"Left out of the curves: {listed(others)}.")
-    flipped = sheet.with_columns(kept).transposed()
+    flipped = sheet.with_columns(kept).transpose()
     header = True if _is_grid(sheet, grid) else None
-    return replace(flipped, rows=np.array(kept) + 1, notes=notes, header=header)
+    flipped = replace(flipped, rows=np.array(kept) + 1, notes=notes, header=header)
+    return drop_totals(flipped, options)
+
+
+def _drop_repeated_grids(sheet: Sheet, grid: int, columns: list[int]) -> list[int]:
+    """Instruments write the grid again before each curve."""
+    positions, heading, curves = as_text(sheet.columns[grid]), sheet.top[grid], []
+    is_grid = _is_grid(sheet, grid)
+    for at in columns:
+        if as_text(sheet.columns[at]).equals(positions):
+            continue
+        if is_grid and sheet.top[at] == heading:
+            raise InputError(
+                f"Column {at + 1} is also headed {quoted(heading)}, but holds another grid. Save "
+                "each curve in a file of its own, or all as a long table."
+            )
+        curves.append(at)
+    return curves
+
+
+def _drop_foreign(sheet: Sheet, columns: list[int]) -> list[int]:
+    """Without the columns that are named unlike the curves and lie wholly outside their range."""
+    odd = off_pattern([sheet.top[at] for at in columns]) if columns else []
+    if not any(odd):
+        return columns
+    usual = [at for at, is_odd in zip(columns, odd, strict=True) if not is_odd]
+    pooled = np.concatenate([sample_numbers(sheet, at) for at in usual[:: len(usual) // 50 + 1]])
+    low, high = np.fmin.reduce(pooled, initial=np.inf), np.fmax.reduce(pooled, initial=-np.inf)
+
+    def is_outside(column: int) -> bool:
+        values = sample_numbers(sheet, column)
+        return bool(len(values) and ((values < low).all() or (values > high).all()))
+
+    return [at for at, is_odd in zip(columns, odd, strict=True) if not (is_odd and is_outside(at))]
 
 
 def _is_grid(sheet: Sheet, column: int) -> bool:

@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fd_core.arrays import FloatArray
-from fdkit.io.layouts.gaps import completed
-from fdkit.io.layouts.keys import unified
-from fdkit.io.layouts.transposed import turned
-from fdkit.io.layouts.wide_layout import Layout, laid_out
+from fdkit.io.layouts.gaps import fill_gaps
+from fdkit.io.layouts.keys import join_groups, unified
+from fdkit.io.layouts.transposed import transpose
+from fdkit.io.layouts.wide_layout import Layout, find_layout
 from fdkit.io.options import InputError, Options, check_size
 from fdkit.io.parsing.codes import measured, without_codes
 from fdkit.io.parsing.sheet import Sheet, texts
@@ -24,7 +24,7 @@ def row_numbers(count: int, after: int = 0) -> TextArray:
 
 
 def read_wide(sheet: Sheet, options: Options) -> CurveTable:
-    sheet, layout = laid_out(turned(sheet, options) if options.transpose else sheet, options)
+    sheet, layout = find_layout(transpose(sheet, options) if options.transpose else sheet, options)
     table = sheet_curves(sheet, layout, options)
     repeats = layout.name is not None and len(sheet.columns[layout.name].unique()) < len(sheet)
     if repeats and len(again := table.names[pd.Index(table.names).duplicated()]):
@@ -46,14 +46,14 @@ def sheet_curves(sheet: Sheet, layout: Layout, options: Options, after: int = 0)
         names = texts(sheet.columns[layout.name])
         unnamed = np.flatnonzero(names == "")
         names[unnamed] = [f"#{after + row + 1}" for row in unnamed]
-    return completed(
+    return fill_gaps(
         sheet_values(sheet, layout, options),
         layout.grid,
         layout.labels,
         options,
         layout.notes,
         names=names,
-        groups=None if layout.group is None else unified(sheet, layout.group),
+        groups=join_groups([unified(sheet, at) for at in layout.groups]) if layout.groups else None,
     )
 
 
@@ -73,7 +73,7 @@ def read_array(array: NDArray[Any], options: Options, after: int = 0) -> CurveTa
         array.swapaxes(0, 1) if options.transpose and array.ndim > 1 else array, options, after
     )
     n_curves, n_points, n_channels = values.shape
-    return completed(
+    return fill_gaps(
         values,
         np.arange(1.0, n_points + 1),
         list(row_numbers(n_points)),

@@ -1,6 +1,7 @@
 """In a wide table, tell the header and the names from the values."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,18 +9,16 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 from fdkit.io.options import MIN_POINTS, InputError, Options
-from fdkit.io.parsing.headings import check_grid, is_ordered, odd_heading, recognised
-from fdkit.io.parsing.margins import summaries
+from fdkit.io.parsing.headings import AXIS_HEADING, NAME_HEADING, check_grid, is_ordered, odd_heading, recognised
+from fdkit.io.parsing.totals import count_summaries
 from fdkit.io.parsing.numbers import is_number, label_number, number_share
 from fdkit.io.parsing.sheet import HEAD_ROWS, Sheet, texts
-from fdkit.io.parsing.stamps import is_date
+from fdkit.io.parsing.stamps import is_clock, is_date
 from fdkit.wording import counted, listed, quoted
 
-_NAME_HEADING = re.compile(
-    r"(?i)(.*[ _])?(id|name|label|class|curve|sample|subject|station|country|year|date|day)"
-)
-AXIS_HEADING = re.compile(r"(?i)(wave ?(length|number)|raman ?shift|frequency|time|nm|cm-1)\b.*")
-_OTHER_SHAPES = "For a log pass --period day; for a long file, --id, --time and --value."
+_OTHER_SHAPES = 'For a log pass `period="day"`; for a long file, `id`, `time` and `value`.'
+# A column is on another scale if all its values are this many times the usual largest.
+_OTHER_SCALE = 20
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,11 @@ class Layout:
     grid: FloatArray
     labels: list[str]
     name: int | None
-    group: int | None
+    groups: list[int]
     notes: list[str]
 
 
-def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
+def find_layout(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     """The sheet with its header settled, and the meaning of its columns."""
     # The two options speak of the file's first row and column, whichever way the curves run.
     header, named = (
@@ -42,23 +41,25 @@ def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     )
     if len(sheet.top) < MIN_POINTS:
         lines = counted(len(sheet.top), "row" if sheet.flipped else "column")
-        separator = " Or name the --separator." * (len(sheet.top) == 1)
+        separator = " Or name the `separator`." * (len(sheet.top) == 1)
         raise InputError(f"With {lines}, this is not a table of curves. {_OTHER_SHAPES}{separator}")
     if header is None:
-        header = sheet.header or bool(options.id or options.group_by) or _has_header(sheet)
+        header = sheet.header
+    if header is None:
+        header = bool(options.id or options.group_by) or _has_header(sheet)
     sheet = sheet.settled(header)
-    group = sheet.find(options.group_by[0]) if options.group_by else None
+    groups = [sheet.find(column) for column in options.group_by]
     name = sheet.find(options.id) if options.id else 0 if named else None
-    free = [at for at in range(len(sheet.top)) if at not in (group, name)]
+    free = [at for at in range(len(sheet.top)) if at not in (*groups, name)]
     points, grid = _points(sheet, free, may_hold_names=name is None and named is None)
     others = sorted(set(free) - set(points))
-    untotalled = [at for at in others if not summaries([sheet.top[at]])]
+    untotalled = [at for at in others if not count_summaries([sheet.top[at]])]
     if name is None and named is None and untotalled:
         name = _name_column(sheet, untotalled)
         others.remove(name)
     if len(points) < MIN_POINTS:
         raise InputError(f"Only {counted(len(points), 'column')} of values. {_OTHER_SHAPES}")
-    labels = [sheet.top[at] for at in points] if header else sheet.top[: len(points)]
+    labels = [sheet.top[at] for at in points] if header else [str(at + 1) for at in range(len(points))]
     check_grid(grid, labels)
     notes = list(sheet.notes)
     for at in others:
@@ -69,7 +70,7 @@ def laid_out(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
         notes.append(f"Left out of the curves: {listed([sheet.top[at] for at in others])}.")
     if not header:
         notes.append("No header: the points are numbered from 1.")
-    return sheet, Layout(points, grid, labels, name, group, notes)
+    return sheet, Layout(points, grid, labels, name, groups, notes)
 
 
 def holds_words(sheet: Sheet, column: int) -> bool:
@@ -87,12 +88,12 @@ def _has_header(sheet: Sheet) -> bool:
     if number_share(rest) < 0.5:
         return True
     if not len(sheet):
-        return not is_number(corner) and bool(_NAME_HEADING.fullmatch(corner))
+        return not is_number(corner) and bool(NAME_HEADING.fullmatch(corner))
     if not corner:
         if sheet.columns[0].null_count == 0 and (holds_words(sheet, 0) or _counts_up(sheet, 0)):
             return True
     elif not is_number(corner) and (
-        _NAME_HEADING.fullmatch(corner)
+        NAME_HEADING.fullmatch(corner)
         or AXIS_HEADING.fullmatch(corner)
         or (number_share([corner]) == 0 and not holds_words(sheet, 0))
     ):
@@ -118,11 +119,11 @@ def _has_header(sheet: Sheet) -> bool:
     line, option = ("column", "names") if sheet.flipped else ("row", "header")
     raise InputError(
         f"The first {line} ({listed(sheet.top, 4)}) may be the grid or values. "
-        f"Pass --{option} if it is the grid, else --no-{option}."
+        f"Pass `{option}=True` if it is the grid, else `{option}=False`."
     )
 
 
-def _sampled_numbers(sheet: Sheet, column: int) -> FloatArray:
+def sample_numbers(sheet: Sheet, column: int) -> FloatArray:
     return np.array([label_number(cell) for cell in sheet.sample(column)])
 
 
@@ -131,7 +132,7 @@ def _are_whole(values: FloatArray) -> bool:
 
 
 def _counts_up(sheet: Sheet, column: int) -> bool:
-    values = _sampled_numbers(sheet, column)
+    values = sample_numbers(sheet, column)
     return len(values) >= 3 and _are_whole(values) and bool((np.diff(values) == 1).all())
 
 
@@ -146,28 +147,58 @@ def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[i
     while not headings and start < stop and holds_words(sheet, points[stop - 1]):
         stop -= 1
     if not headings:
-        stop -= summaries(sheet.top[at] for at in reversed(points[start + MIN_POINTS : stop]))
+        stop -= count_summaries(sheet.top[at] for at in reversed(points[start + MIN_POINTS : stop]))
     if start == stop:
         return points[1:], np.arange(1.0, len(points))
-    if may_hold_names and not headings and (start, stop) == (0, len(points)):
-        start = int(first_holds_names(sheet, points))
+    if may_hold_names and not headings and not start:
+        heading = sheet.top[points[0]]
+        if stop == len(points) or AXIS_HEADING.fullmatch(heading) or NAME_HEADING.fullmatch(heading):
+            start = int(first_holds_names(sheet, points))
     if not headings and start and may_hold_names:
         _refuse_other_shapes(sheet, points[0])
     if headings:
         return points[start:], headings.positions[start:]
-    return points[start:stop], np.arange(1.0, stop - start + 1)
+    points = points[start:stop]
+    if sheet.header and not sheet.flipped and len(points) > MIN_POINTS:
+        points = _trim_foreign(sheet, points)
+    return points, np.arange(1.0, len(points) + 1)
+
+
+def off_pattern(headings: Sequence[str]) -> list[bool]:
+    """Which headings lack the form, such as A1 or S07, that three in four of them have."""
+    forms = [re.sub(r"\d+", "0", re.sub(r"[^\W\d]+", "a", heading)) for heading in headings]
+    form, count = Counter(forms).most_common(1)[0]
+    return ["0" in form and count >= 0.75 * len(forms) and other != form for other in forms]
+
+
+def _trim_foreign(sheet: Sheet, points: list[int]) -> list[int]:
+    """Without the columns at either end that are off the headings' pattern or on another scale."""
+    odd = off_pattern([sheet.top[at] for at in points])
+    some = points[:: len(points) // 15 + 1]
+    usual = np.median([np.fmax.reduce(np.abs(sample_numbers(sheet, at)), initial=0) for at in some])
+
+    def is_foreign(at: int) -> bool:
+        sizes = np.abs(sample_numbers(sheet, points[at]))
+        return odd[at] or bool(usual and len(sizes) > 2 and sizes.min() > _OTHER_SCALE * usual)
+
+    start, stop = 0, len(points)
+    while stop - start > MIN_POINTS and is_foreign(start):
+        start += 1
+    while stop - start > MIN_POINTS and is_foreign(stop - 1):
+        stop -= 1
+    return points[start:stop]
 
 
 def first_holds_names(sheet: Sheet, columns: Sequence[int]) -> bool:
     """For a column of numbers that the headings do not set apart."""
-    heading, values = sheet.top[columns[0]], _sampled_numbers(sheet, columns[0])
-    if not heading or _NAME_HEADING.fullmatch(heading) or AXIS_HEADING.fullmatch(heading):
+    heading, values = sheet.top[columns[0]], sample_numbers(sheet, columns[0])
+    if not heading or NAME_HEADING.fullmatch(heading) or AXIS_HEADING.fullmatch(heading):
         return True
     if _counts_up(sheet, columns[0]) and not _counts_up(sheet, columns[1]):
         return True
     if any(re.fullmatch(r"0\d+", cell) for cell in sheet.sample(columns[0])):
         return True
-    beside = _sampled_numbers(sheet, columns[1])
+    beside = sample_numbers(sheet, columns[1])
     in_order = len(values) >= 5 and is_ordered(values) and not is_ordered(beside)
     apart = (
         len(values) and len(beside) and (values.min() > beside.max() or values.max() < beside.min())
@@ -176,7 +207,7 @@ def first_holds_names(sheet: Sheet, columns: Sequence[int]) -> bool:
         line, option = ("row", "header") if sheet.flipped else ("column", "names")
         raise InputError(
             f"The first {line} ({listed(sheet.sample(columns[0], 3))}, ...) may hold names or "
-            f"values. Pass --{option} if they are names, else --no-{option}."
+            f"values. Pass `{option}=True` if they are names, else `{option}=False`."
         )
     return False
 
@@ -187,21 +218,25 @@ def _refuse_other_shapes(sheet: Sheet, column: int) -> None:
     if len(cells) >= 6 and (0 < len(days) <= len(cells) / 3 or len(set(cells)) <= len(cells) / 3):
         raise InputError(
             f"The rows do not look like whole curves ({listed(cells, 2)}). {_OTHER_SHAPES} "
-            "If they are, pass --names."
+            "If they are, pass `names=True`."
         )
 
 
 def _name_column(sheet: Sheet, others: list[int]) -> int:
-    heading, values = sheet.top[others[0]], _sampled_numbers(sheet, others[0])
+    heading, values = sheet.top[others[0]], sample_numbers(sheet, others[0])
+    cells = sheet.sample(others[0])
+    if cells and is_clock(cells[0]) and (times := recognised(cells)):
+        values = times.positions if AXIS_HEADING.fullmatch(heading) else values
     on_an_axis = AXIS_HEADING.fullmatch(heading) or (len(values) > 9 and not _are_whole(values))
     is_axis = on_an_axis and len(values) > 2 and is_ordered(values)
-    if is_axis and not sheet.flipped and not _NAME_HEADING.fullmatch(heading):
+    if is_axis and not sheet.flipped and not NAME_HEADING.fullmatch(heading):
         raise InputError(
-            f"The column {quoted(heading)} looks like a grid. Pass --transpose if each column is "
-            "a curve, or --names if each row is."
+            f"The column {quoted(heading)} looks like a grid. Pass `transpose` if each column is "
+            "a curve, or `names=True` if each row is."
         )
     # pandas numbers the rows in an unnamed column, even if the next one has their names.
-    if not heading and others[:2] == [0, 1] and _counts_up(sheet, 0) and holds_words(sheet, 1):
+    if not heading and others[:2] == [0, 1] and not holds_words(sheet, 0):
         names = sheet.sample(1)
-        return int(len(set(names)) == len(names))
+        is_named = holds_words(sheet, 1) or NAME_HEADING.fullmatch(sheet.top[1])
+        return int(bool(is_named) and len(set(names)) == len(names))
     return others[0]

@@ -22,6 +22,11 @@ _MONTH_OF = {
     for length in range(3, len(name) + 1)
 }
 _AFFIXED = re.compile(r"(\D*?)((?:(?<![^= ])-)?\d+(?:[.,]\d+)?)(\D*|\s*cm\^?-1|\D*[(\[].*[)\]])")
+_DURATION = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
+NAME_HEADING = re.compile(
+    r"(?i)(.*[ _])?(id|name|label|class|curve|sample|subject|station|country|year|date|day)"
+)
+AXIS_HEADING = re.compile(r"(?i)(wave ?(length|number)|raman ?shift|frequency|time|nm|cm-1)\b.*")
 _ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d(:\d\d)?)?)?")
 
 
@@ -38,11 +43,15 @@ def _months(labels: Sequence[str]) -> FloatArray:
 
 
 def _clocks(labels: Sequence[str]) -> FloatArray:
-    return clock_times(pa.array(labels, pa.string()))[0] / HOUR
+    hours = clock_times(pa.array(labels, pa.string()))[0] / HOUR
+    for at in np.flatnonzero(np.isnan(hours)):
+        if duration := _DURATION.fullmatch(labels[at]):
+            hours[at] = np.dot(list(map(float, duration.groups("0"))), [24, 1, 1 / 60, 1 / 3600])
+    return hours
 
 
 def _numbers(labels: Sequence[str]) -> FloatArray:
-    plain = np.array([label_number(text) for text in labels])
+    plain = np.array([float(text) if text.isdecimal() else label_number(text) for text in labels])
     # After 990, "1,000" is a thousand: the reading that keeps the order is the right one.
     others = (np.array([label_number(text, mark) for text in labels]) for mark in ".,")
     known = ~np.isnan(plain)
@@ -85,7 +94,7 @@ def recognised(labels: Sequence[str], cyclic: bool = True) -> Headings | None:
 def odd_heading(label: str, other: str) -> InputError:
     return InputError(
         f"{quoted(label)} is not a position on the grid, as {quoted(other)} is. Correct it, or "
-        "remove its values."
+        "leave its column out with `drop`."
     )
 
 
@@ -101,6 +110,6 @@ def check_grid(positions: FloatArray, labels: Sequence[str]) -> None:
     at = int((steps != (1 if steps.sum() >= 0 else -1)).argmax())
     raise InputError(
         f"The grid must rise or fall throughout, but {quoted(labels[at + 1])} follows "
-        f"{quoted(labels[at])}. If these are a curve's values, pass --no-header; if they name "
-        "curves, --transpose."
+        f"{quoted(labels[at])}. If these are a curve's values, pass `header=False`; if they name "
+        "curves, `transpose`."
     )

@@ -1,10 +1,11 @@
-"""What stands round a table's data: a title, units, totals, footnotes and empty cells."""
+"""What stands round a table's data: a title, header rows, footnotes and further tables."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache
-from itertools import pairwise, takewhile
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, zip_longest
 from statistics import median_high
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -12,160 +13,177 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import IntArray
 from fdkit.io.options import InputError, Options
-from fdkit.io.parsing.sheet import MISSING, Column, Sheet, emptied, joined, texts
-from fdkit.wording import counted, listed
+from fdkit.io.parsing.headings import NAME_HEADING
+from fdkit.io.parsing.numbers import is_number
+from fdkit.io.parsing.sheet import HEAD_ROWS, MISSING, Column, Sheet, strip_text, texts
+from fdkit.wording import counted
 
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|all)( \(.*\))?:?")
-_AVERAGE = re.compile(r"(?i)(average|avg|mean|median|mittelwert|std|st\.? ?dev)\.?:?")
-# Max may be a child and SD a state, so these count only beside a total or an average.
-_STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|sd|count|n)\.?:?")
+Row: TypeAlias = Sequence[str]
+
 _FOOTNOTE = re.compile(r"(?is)(# |\*|©|\x1a|```|(source|notes?|quelle)\b.*:|end of ).*")
 _UNITS = re.compile(r"(?i)|units?:?|einheit|ts|:?-+:?|\[.*\]|\(.*\)")
-_FEW_COLUMNS = 100
-_MOST_ROWS = 20  # of totals and footnotes
+_MOST_ROWS = 20  # of headings, or of footnotes
 
 
-def extent(row: Sequence[str]) -> int:
+class Head(NamedTuple):
+    """The first row, which may be a header; its index; and the index of the first row of data."""
+
+    top: list[str]
+    row: int
+    body: int
+    notes: list[str]
+
+
+def extent(row: Row) -> int:
     """The length of a row without the empty cells at its end."""
     return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
 
 
-def title_rows(head: Sequence[Sequence[str]], options: Options) -> int:
-    """How many of a file's first rows stand above the table."""
-    if options.skip_rows is not None:
-        return options.skip_rows
-    filled = [[cell.strip() for cell in row if cell.strip()] for row in head]
-    used = [at for at, cells in enumerate(filled) if cells]
+def is_word(cell: str) -> bool:
+    return not cell.lstrip("+-−.,")[:1].isdecimal() and cell.lower() not in MISSING
+
+
+def find_head(rows: Sequence[Row], options: Options) -> Head:
+    """Find the table's start in a file's first rows."""
+    used = [at for at, row in enumerate(rows) if extent(row)]
     if not used:
         raise InputError("The file is empty.")
-    width = median_high(extent(head[at]) for at in used[len(used) // 2 :])
-    start = next(
-        at for at in used if extent(head[at]) >= width or len(filled[at]) > max(2, width // 2)
-    )
-    # Above a narrow table, "Serial,1234" is as wide as the data and a title may be wider. Then the
-    # header is a row of words that stands apart from what is above, or right before the numbers.
+    start = _count_title_rows(rows, used) if options.skip_rows is None else options.skip_rows
+    if not (table := [at for at in used if at >= start]):
+        raise InputError(f"There is nothing after row {start}.")
+    cells = [[cell.strip() for cell in rows[at]] for at in table[:_MOST_ROWS]]
+    count = 1 if options.header is False else _count_header_rows(cells, options)
+    chosen = _pick_header(cells[:count])
+    top = cells[chosen]
+    top[0] = top[0] or next((row[0] for row in cells[chosen:count] if NAME_HEADING.fullmatch(row[0])), "")
+    notes = []
+    if skipped := used.index(table[0]):
+        notes.append(f"Skipped {counted(skipped, 'row')} above the table.")
+    if count > 1:
+        notes.append(f"Of {count} rows of headings and units, row {table[chosen] + 1} names the columns.")
+    return Head(top, table[chosen], table[count - 1] + 1, notes)
+
+
+def _count_title_rows(rows: Sequence[Row], used: list[int]) -> int:
+    width = median_high(extent(rows[at]) for at in used[len(used) // 2 :])
+
+    def filled(at: int) -> list[str]:
+        return [cell for cell in map(str.strip, rows[at]) if cell]
+
+    start = next(at for at in used if extent(rows[at]) >= width or len(filled(at)) > max(2, width // 2))
+    # Above a narrow table, "Serial,1234" is as wide as the data and a preamble may be wider. Then
+    # the header is a row of words that stands apart from what is above, or right before the numbers.
     for at, below in pairwise(used):
-        words = list(map(_is_word, filled[at]))
-        if not words[0] or (at > start and len(words) > 2 and not all(words)):
+        if extent(rows[at]) > width or at <= start:
+            continue
+        words = list(map(is_word, filled(at)))
+        if not words[0] or (len(words) > 2 and not all(words)):
             break
-        if at > start and len(words) == width and all(words):
-            apart = not filled[at - 1] or filled[at - 1][0].startswith(("#", "sep=", "```"))
-            before_dates = width == 2 and not _is_word(filled[below][0])
-            if len(filled[start]) > width or (width <= 2 and apart) or before_dates:
+        if len(words) == width and all(words) and not _UNITS.fullmatch(filled(at)[0]):
+            apart = not filled(at - 1) or filled(at - 1)[0].startswith(("#", "sep=", "```"))
+            before_dates = width == 2 and not is_word(filled(below)[0])
+            if len(filled(start)) > width or (width <= 2 and apart) or before_dates:
                 start = at
     return start
 
 
-def _is_word(cell: str) -> bool:
-    return not cell.lstrip("+-−.,")[:1].isdecimal() and cell.lower() not in MISSING
+def _count_header_rows(rows: list[list[str]], options: Options) -> int:
+    """The first row, and those below it that have words where the data have numbers."""
+    numeric = [at for at, cell in enumerate(rows[-1][:HEAD_ROWS]) if is_number(cell)]
 
+    def is_heading(row: list[str]) -> bool:
+        if any(map(is_number, row)) or row[0][:1].isdecimal():
+            return False
+        if len(rows[0]) > 1 and not any(row[1:]):  # pandas gives the index's name a row
+            return bool(NAME_HEADING.fullmatch(row[0]) or _UNITS.fullmatch(row[0]))
+        words = [is_word(row[at]) and row[at] not in options.missing for at in numeric if at < len(row)]
+        is_units = _UNITS.fullmatch(row[0]) and not any(cell[:1].isdecimal() for cell in row)
+        return len(row) > 1 and bool(is_units or (any(words) and not any(c[:1].isdecimal() for c in row[1:2])))
 
-def title_note(skipped: Sequence[Sequence[str]]) -> list[str]:
-    count = sum(extent(row) > 0 for row in skipped)
-    return [f"Skipped {counted(count, 'row')} above the table."] if count else []
-
-
-def summaries(labels: Iterable[str]) -> int:
-    """How many labels, from the table's edge inwards, are those of totals and other statistics."""
-    run = list(takewhile(lambda label: _is_summary(label) or _STATISTIC.fullmatch(label), labels))
-    # A label that repeats is the name of a curve in a long file.
-    return len(run) if any(map(_is_summary, run)) and len(set(run)) == len(run) else 0
-
-
-def _is_summary(label: str) -> bool:
-    return bool(_TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label))
-
-
-def text_sheet(columns: list[Column], rows: IntArray, separator: str, notes: list[str]) -> Sheet:
-    """Text cells without the spaces round them, and without the rows that hold no data."""
-    cells, height = _end_to_end(columns), len(rows)
-    filled = np.asarray(pc.not_equal(cells, ""), dtype=bool).reshape(len(columns), height)
-    if not filled.any():
-        raise InputError("There is no table in the file.")
-    if not filled.all():
-        cells = emptied(cells, ~filled.ravel())
-    starts, used = np.flatnonzero(filled.any(axis=1)) * height, np.flatnonzero(filled.any(axis=0))
-
-    row = cache(lambda at: list(texts(_taken(cells, starts + used[at]))))
-    header, units, totals = _margins(row, len(used))
-    again = _headers_again(cells, starts, height, row(header))
-    keep = np.asarray(filled.any(axis=0))
-    for at, what in (
-        (used[:header], "above the header"),
-        (used[units], "of units"),
-        (used[totals], f"of totals or remarks ({listed([_label(row(at)) for at in totals], 3)})"),
-        (again, "with the header again"),
-    ):
-        if len(at):
-            keep[at] = False
-            notes = [*notes, f"Left out {counted(len(at), 'row')} {what}, from row {rows[at[0]]}."]
-    if not keep.all():
-        cells, rows = cells.filter(np.tile(keep, len(columns))), rows[keep]
-    body = [cells.slice(start + 1, len(rows) - 1) for start in starts // height * len(rows)]
-    return Sheet(row(header), body, rows, separator=separator, notes=tuple(notes))
-
-
-def _end_to_end(columns: list[Column]) -> Column:
-    """Every cell, column after column, without the spaces round it."""
-    cells = joined(columns)
-    if len(columns) > _FEW_COLUMNS:  # each slice of a chunked array walks along its chunks
-        cells = joined([cells.combine_chunks()])
-    return joined([_trimmed(chunk) for chunk in cells.chunks])
-
-
-def _trimmed(cells: Column) -> Column:
-    """Most cells have nothing to trim, and then the copy's memory serves the next chunk."""
-    trimmed = pc.utf8_trim_whitespace(cells)
-    return cells if trimmed.nbytes == cells.nbytes else trimmed
-
-
-def _taken(cells: Column, at: IntArray) -> Column:
-    """The cells at these ascending places. Arrow's `take` would first copy all the chunks."""
-    if len(at) <= _FEW_COLUMNS:
-        return joined([cells.slice(place, 1) for place in at])
-    mask = np.zeros(len(cells), dtype=bool)
-    mask[at] = True
-    return cells.filter(pa.array(mask))
-
-
-def _headers_again(cells: Column, starts: IntArray, height: int, top: list[str]) -> IntArray:
-    """Files that were joined end to end bring their headers along."""
-    if len(top) < 2 or (top[0] and not _is_word(top[0])):
-        return starts[:0]
-    leading = cells.slice(starts[0], height).fill_null("")
-    same = np.flatnonzero(np.asarray(pc.equal(leading, top[0])))
-    if len(same) > 1:
-        found = texts(_taken(cells, (starts[:, None] + same).ravel())).reshape(len(top), -1)
-        same = same[(found == np.array(top, dtype=object)[:, None]).all(axis=0)]
-    return same[1:]
-
-
-def _label(row: list[str]) -> str:
-    return next(filter(None, row))
-
-
-def _margins(row: Callable[[int], list[str]], height: int) -> tuple[int, list[int], list[int]]:
-    """Of the rows that are not empty: the first of the table, those of units, those of totals."""
     # pandas writes each level of its column labels in a row, with an empty corner.
-    names = row(0)[1:]
-    grouped = height > 2 and len(set(names)) <= len(names) / 2 and all(map(_is_word, names))
-    header = int(grouped and len(names) > 2 and not row(0)[0] and not row(1)[0])
-    first = header + 1
-    while first < min(height - 1, header + 4) and _is_units(row(first)):
-        first += 1
-    end, lowest = height, max(first + 1, height - _MOST_ROWS)
-    while end > lowest and not any(row(end - 1)[1:]) and _FOOTNOTE.fullmatch(row(end - 1)[0]):
+    names = rows[0][1:]
+    grouped = len(rows) > 2 and not rows[0][0] and not rows[1][0] and len(names) > 2
+    count = 1 + int(grouped and all(map(is_word, names)) and len(set(names)) <= len(names) / 2)
+    while count < len(rows) - 1 and is_heading(rows[count]):
+        count += 1
+    return count
+
+
+def _pick_header(rows: list[list[str]]) -> int:
+    """The first row of those that tell the most columns apart; units come second to names."""
+    distinct = [len(set(row[1:]) - {""}) for row in rows]
+    return distinct.index(max(distinct))
+
+
+def rows_sheet(rows: list[list[str]], options: Options, notes: list[str]) -> Sheet:
+    """The table in rows of text that are all in memory."""
+    head = find_head(rows[: (options.skip_rows or 0) + HEAD_ROWS], options)
+    body = zip_longest(head.top, *rows[head.body :], fillvalue="")
+    columns = [pa.array(cells[1:], pa.string()) for cells in body]
+    return body_sheet(head._replace(notes=head.notes + notes), columns, options)
+
+
+def body_sheet(head: Head, columns: list[Column], options: Options, separator: str = "") -> Sheet:
+    """The table without the spaces round cells, and without rows and columns that hold no data."""
+    height = len(columns[0])
+    columns = [strip_text(c) if c.type == pa.string() else c for c in columns]
+    top = (head.top + [""] * len(columns))[: len(columns)]
+    rows = np.arange(head.body, head.body + height + 1)
+    rows[0] = head.row + 1
+    sheet = Sheet(top, columns, rows, separator=separator, notes=tuple(head.notes))
+    if all(column.null_count for column in columns):
+        sheet = sheet.without_rows(np.flatnonzero(_count_filled(sheet) == 0))
+    sheet = _drop_repeated_headers(sheet, options)
+    sheet = sheet.with_columns(
+        [at for at, cells in enumerate(sheet.columns) if top[at] or cells.null_count < len(cells)]
+    )
+    end = len(sheet)
+    while end > max(1, len(sheet) - _MOST_ROWS) and _is_footnote(sheet, end - 1):
         end -= 1
-    end -= summaries(_label(row(at)) for at in range(end - 1, lowest - 1, -1))
-    above = [first] if first + 1 < end and _is_lone_total(row(first), row(first + 1)) else []
-    return header, list(range(header + 1, first)), [*above, *range(end, height)]
+    note = f"Left out {counted(len(sheet) - end, 'row')} of remarks below the table."
+    return sheet.without_rows(range(end, len(sheet)), note)
 
 
-def _is_lone_total(row: list[str], below: list[str]) -> bool:
-    """In a long file, a curve may be called Total; then the next row has a name or a time of it."""
-    return bool(_TOTAL.fullmatch(row[0])) and len(row) > 4 and row[0] != below[0]
+def _count_filled(sheet: Sheet) -> IntArray:
+    counts = np.zeros(len(sheet), np.intp)
+    for column in sheet.columns:
+        counts += np.asarray(column.is_valid(), dtype=bool)
+    return counts
 
 
-def _is_units(row: list[str]) -> bool:
-    has_number = any(re.match(r"[-+−.,]*\d", cell) for cell in row)
-    return len(row) > 1 and bool(_UNITS.fullmatch(row[0])) and not has_number
+def _is_footnote(sheet: Sheet, row: int) -> bool:
+    label = texts(sheet.columns[0][row : row + 1])[0]
+    return bool(_FOOTNOTE.fullmatch(label)) and not any(c[row].is_valid for c in sheet.columns[1:])
+
+
+def _drop_repeated_headers(sheet: Sheet, options: Options) -> Sheet:
+    """The same header again continues the table. With a title or a change it starts another."""
+    key = next((at for at, heading in enumerate(sheet.top) if heading), 0)
+    if len(sheet.top) < 2 or sheet.columns[key].type != pa.string():
+        return sheet
+    if not is_word(sheet.top[key]) and sheet.top[0]:
+        return sheet
+    rows = np.flatnonzero(np.asarray(pc.equal(sheet.columns[key], sheet.top[key]).fill_null(False)))
+    if not len(rows):
+        return sheet
+    same = np.array([texts(c.take(rows)) == h for h, c in zip(sheet.top, sheet.columns, strict=True)])
+    # Data may resemble a header of numbers by chance, but not one of words.
+    words = np.array(list(map(is_word, sheet.top)))
+    similar = same[words].sum(axis=0) > max(2, words.sum() / 2)
+    is_header, filled = same.all(axis=0) | similar, _count_filled(sheet)
+    titled = (filled[rows - 1] == 1) & (rows > 0) & (len(sheet.top) > 2) & (not options.period)
+    if len(starts := rows[is_header & (titled | ~same.all(axis=0))]):
+        if options.skip_rows is None:
+            skips = [f"`skip_rows={row - 1}`" for row in sheet.rows[np.append(0, starts[:5] + 1)]]
+            raise InputError(
+                f"There are {len(starts) + 1} tables, one below the other. Choose one with "
+                f"{' or '.join(skips)}."
+            )
+        end = int(starts[0])
+        while end and filled[end - 1] <= 2 < len(sheet.top):
+            end -= 1
+        note = f"Left out the further tables from row {sheet.rows[end + 1]}."
+        columns = [cells[:end] for cells in sheet.columns]
+        sheet = replace(sheet, columns=columns, rows=sheet.rows[: end + 1], notes=(*sheet.notes, note))
+    again = rows[is_header & (rows < len(sheet))]
+    return sheet.without_rows(again, f"Left out {counted(len(again), 'row')} with the header again.")

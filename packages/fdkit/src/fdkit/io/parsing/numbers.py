@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
 from fdkit.io.options import InputError
-from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, emptied, joined
+from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, concatenate, emptied, is_numeric
 from fdkit.wording import quoted
 
 _SPACES = " \u00a0\u202f'\u2019"
@@ -50,32 +50,45 @@ def numbers(
     sheet: Sheet, columns: Sequence[int], decimal: str | None, missing: Sequence[str] = ()
 ) -> FloatArray:
     """An (n_rows, n_columns) array, with NaN for missing cells and those spelt as in `missing`."""
-    values = np.empty((len(columns), len(sheet)))
-    written = []
-    for at, column in enumerate(columns):
-        cells = sheet.columns[column]
-        if pa.types.is_floating(cells.type) or pa.types.is_integer(cells.type):
-            values[at] = cells.to_numpy(zero_copy_only=False)
-        else:
-            written.append(at)
+    written = [at for at, column in enumerate(columns) if not is_numeric(sheet.columns[column])]
+    values = _stack([sheet.columns[column] for column in columns], len(sheet), written)
     if written:
-        cells = joined([as_text(sheet.columns[columns[at]]) for at in written])
+        cells = concatenate([as_text(sheet.columns[columns[at]]) for at in written])
 
         def describe(index: int) -> str:
             at, row = divmod(index, len(sheet))
             return f"{sheet.place(row, columns[written[at]])}: {quoted(cells[index].as_py())}"
 
         given = emptied(cells, pc.is_in(cells, pa.array(missing))) if missing else cells
-        parsed = _parsed(given, decimal, sheet.separator, describe)
-        parsed = parsed.reshape(len(written), len(sheet))
+        parsed = _parse(given, decimal, sheet.separator, describe)
+        parsed = parsed.reshape(len(written), len(sheet)).T
         if len(written) == len(columns):
             values = parsed
         else:
-            values[written] = parsed
+            values[:, written] = parsed
     if (infinite := np.isinf(values)).any():
-        at, row = divmod(int(infinite.argmax()), len(sheet))
+        row, at = divmod(int(infinite.argmax()), len(columns))
         raise InputError(f"{sheet.place(row, columns[at])}: the value is infinite.")
-    return values.T
+    return values
+
+
+def _stack(columns: list[Column], height: int, skipped: list[int]) -> FloatArray:
+    """Numeric columns side by side. The `skipped` ones are left for the caller to fill."""
+    values = np.empty((height, len(columns)))
+    if len(skipped) == len(columns):
+        return values
+    stand_in = pa.nulls(height if skipped else 0, pa.float64())
+    for at in skipped:
+        columns[at] = stand_in
+    double = pa.float64()
+    columns = [c if c.type == double else c.cast(double, safe=False) for c in columns]
+    table, start = pa.Table.from_arrays(columns, [""] * len(columns)), 0
+    # Batches that fit the cache make the change from columns to rows cheap.
+    for batch in table.to_batches(max(256, (1 << 17) // len(columns))):
+        if len(batch):
+            values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True)
+        start += len(batch)
+    return values
 
 
 def _floats(cells: Column) -> FloatArray:
@@ -86,7 +99,7 @@ def _first(mask: Column, value: bool) -> int:
     return int(pc.index(mask, value).as_py())
 
 
-def _parsed(
+def _parse(
     cells: Column, decimal: str | None, separator: str, describe: Callable[[int], str]
 ) -> FloatArray:
     # Where semicolons separate, a point may group thousands, so the cells need a closer look.
@@ -120,5 +133,5 @@ def _likely_mark(cells: Column, separator: str, describe: Callable[[int], str]) 
         return "."
     raise InputError(
         f"{describe(max(comma, point))} may have a decimal mark or a thousands mark. "
-        "Name the decimal mark: --decimal . or --decimal ,"
+        'Name the decimal mark: `decimal="."` or `decimal=","`.'
     )

@@ -1,10 +1,13 @@
 """The cells of a table, from whatever format, and where each stood in the file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,11 +20,37 @@ from fdkit.wording import listed, quoted
 Column: TypeAlias = Any
 
 HEAD_ROWS = 200
+# In a sheet of several files, the rows of the n-th are numbered from n times this.
+ROWS_A_FILE = 1 << 40
 MISSING = ("", "na", "n/a", "#n/a", "#nv", "<na>", "nan", "null", "none", "-", "–", "?")
 
 
+def is_numeric(column: Column) -> bool:
+    return bool(pa.types.is_floating(column.type) or pa.types.is_integer(column.type))
+
+
+def duration_text(duration: timedelta) -> str:
+    """Hours, minutes and seconds, as a spreadsheet shows them: 25:10:00."""
+    minutes, seconds = divmod(round(duration.total_seconds(), 3), 60)
+    return f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}".removesuffix(".000")
+
+
 def as_text(column: Column) -> Column:
+    """The cells as a CSV file would have them."""
+    if pa.types.is_timestamp(column.type):
+        written = pd.Index(column.to_pandas()).astype(str).to_numpy(dtype=object)
+        return pa.array(written, pa.string(), mask=np.asarray(column.is_null(), dtype=bool))
+    if pa.types.is_duration(column.type):
+        written = [None if cell is None else duration_text(cell) for cell in column.to_pylist()]
+        return pa.array(written, pa.string())
     return column if column.type == pa.string() else column.cast(pa.string())
+
+
+def strip_text(column: Column) -> Column:
+    """Text without the spaces round it, and with null for an empty cell."""
+    column = pc.utf8_trim_whitespace(column)
+    empty = pc.equal(column, "")
+    return emptied(column, empty) if pc.any(empty).as_py() else column
 
 
 def cast_or_none(column: Column, to: Any) -> Column | None:
@@ -41,10 +70,10 @@ def texts(column: Column) -> TextArray:
     return np.asarray(as_text(column).fill_null("").to_numpy(zero_copy_only=False), dtype=object)
 
 
-def joined(columns: Sequence[Column]) -> Column:
-    """Text columns end to end, without a copy."""
+def concatenate(columns: Sequence[Column]) -> Column:
+    """Columns of one type end to end, without a copy."""
     chunks = [chunk for column in columns for chunk in getattr(column, "chunks", [column])]
-    return pa.chunked_array(chunks, pa.string())
+    return pa.chunked_array(chunks, columns[0].type)
 
 
 @dataclass(frozen=True)
@@ -63,6 +92,12 @@ class Sheet:
         Whether the first row is a header, if that is known.
     flipped : bool
         Whether these rows are the file's columns.
+    dropped : tuple of int
+        The positions in the file of the columns that the user left out.
+    files : tuple of str
+        The files that the rows come from, if there are several.
+    curve_a_file : bool
+        Whether each file is a curve; then the columns are its grid, values and name.
     """
 
     top: list[str]
@@ -72,6 +107,9 @@ class Sheet:
     separator: str = ""
     flipped: bool = False
     notes: tuple[str, ...] = ()
+    dropped: tuple[int, ...] = ()
+    files: tuple[str, ...] = ()
+    curve_a_file: bool = False
 
     def __len__(self) -> int:
         return len(self.rows) - 1
@@ -79,12 +117,14 @@ class Sheet:
     def place(self, row: int, column: int) -> str:
         """Where a cell of `columns` is, for a message."""
         down, across = ("Column", "row") if self.flipped else ("Row", "column")
-        return f"{down} {self.rows[row + 1]}, {across} {quoted(self.top[column] or column + 1)}"
+        file, number = divmod(int(self.rows[row + 1]), ROWS_A_FILE)
+        where = f" of {self.files[file]}" if self.files and not self.flipped else ""
+        return f"{down} {number}{where}, {across} {quoted(self.top[column] or column + 1)}"
 
     def sample(self, column: int, size: int = 50) -> list[str]:
         """Some of a column's cells that are not empty."""
         cells = self.columns[column]
-        return list(texts((cells.drop_null() if cells.null_count else cells)[:size]))
+        return list(texts((cells.drop_null() if cells[:size].null_count else cells)[:size]))
 
     def find(self, name: str) -> int:
         """A column by its name in any letter case, or else by its number from 1."""
@@ -94,8 +134,8 @@ class Sheet:
                 raise InputError(f"Several columns are called {quoted(name)}: give its number.")
             if wanted in labels:
                 return labels.index(wanted)
-        if name.isdecimal() and 1 <= int(name) <= len(self.top):
-            return int(name) - 1
+        if name in (numbers := self._column_numbers()):
+            return numbers.index(name)
         raise InputError(f"There is no column {quoted(name)}. The columns: {listed(self.top, 12)}.")
 
     def settled(self, header: bool) -> Self:
@@ -104,21 +144,44 @@ class Sheet:
             if not len(self):
                 raise InputError("There is a header but no data.")
             return replace(self, header=True)
-        numbers = [str(number + 1) for number in range(len(self.top))]
+        columns = [_prepend(cell, rest) for cell, rest in zip(self.top, self.columns, strict=True)]
         rows = np.concatenate([self.rows[:1], self.rows])
-        return replace(self, top=numbers, columns=self._whole(), rows=rows, header=False)
+        return replace(self, top=self._column_numbers(), columns=columns, rows=rows, header=False)
+
+    def without(self, names: Sequence[str]) -> Self:
+        """Without the columns of these headings or numbers. The others keep their numbers."""
+        dropped: set[int] = set()
+        for name in names:
+            dropped.update([at for at, top in enumerate(self.top) if top == name] or [self.find(name)])
+        kept = [at for at in range(len(self.top)) if at not in dropped]
+        return replace(self.with_columns(kept), dropped=tuple(dropped)) if dropped else self
+
+    def without_rows(self, rows: Sequence[int] | IntArray, note: str = "") -> Self:
+        """Without these rows of data and, if there are any, with the note."""
+        if not len(rows):
+            return self
+        keep = np.ones(len(self), dtype=bool)
+        keep[np.asarray(rows)] = False
+        mask = pa.array(keep)
+        return replace(
+            self,
+            columns=[cells.filter(mask) for cells in self.columns],
+            rows=self.rows[np.append(True, keep)],
+            notes=(*self.notes, note) if note else self.notes,
+        )
 
     def with_columns(self, kept: Sequence[int]) -> Self:
         top, columns = [self.top[at] for at in kept], [self.columns[at] for at in kept]
         return replace(self, top=top, columns=columns)
 
-    def transposed(self) -> Self:
+    def transpose(self) -> Self:
         height, width = len(self.rows), len(self.top)
         if not width:
             raise InputError("There is no table in the file.")
         check_size(width, height - 1)
         order = np.arange(height * width).reshape(width, height).T.ravel()
-        cells = joined(self._whole()).take(order).combine_chunks()
+        whole = [_prepend(top, as_text(c)) for top, c in zip(self.top, self.columns, strict=True)]
+        cells = concatenate(whole).take(order).combine_chunks()
         return replace(
             self,
             top=list(texts(cells.take(np.arange(height) * width))),
@@ -126,8 +189,16 @@ class Sheet:
             rows=np.arange(1, width + 1),
             header=None,
             flipped=True,
+            dropped=(),
         )
 
-    def _whole(self) -> list[Column]:
-        tops = pa.array([cell or None for cell in self.top], pa.string())
-        return [joined([tops[at : at + 1], as_text(rest)]) for at, rest in enumerate(self.columns)]
+    def _column_numbers(self) -> list[str]:
+        count = len(self.top) + len(self.dropped)
+        return [str(at + 1) for at in range(count) if at not in self.dropped]
+
+
+def _prepend(cell: str, column: Column) -> Column:
+    if column.type == pa.float64() and re.fullmatch(r"-?\d+([.,]\d+)?([eE][-+]?\d+)?|", cell):
+        number = float(cell.replace(",", ".")) if cell else None
+        return concatenate([pa.array([number], pa.float64()), column])
+    return concatenate([pa.array([cell or None], pa.string()), as_text(column)])
