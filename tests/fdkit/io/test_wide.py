@@ -64,7 +64,9 @@ def assert_clean(table):
 
 
 @pytest.mark.parametrize("content", SAVED_AS.values(), ids=SAVED_AS)
-def test_as_people_save_it(read, content):
+@pytest.mark.parametrize("typed_bytes", [0, 1 << 20], ids=["as numbers", "as text"])
+def test_as_people_save_it(read, content, typed_bytes, monkeypatch):
+    monkeypatch.setattr("fdkit.io.formats.delimited.TYPED_BYTES", typed_bytes)
     assert_clean(read(content))
 
 
@@ -84,7 +86,7 @@ def test_workbook_with_title_and_sheets(read):
         frame.to_excel(book, sheet_name="rain", startrow=3, startcol=1)
         book.sheets["rain"]["A1"] = "Rainfall"
     assert_clean(read(file.getvalue(), sheet="rain"))
-    assert "--sheet" in read(file.getvalue()).notes[0]
+    assert "`sheet`" in read(file.getvalue()).notes[0]
     with pytest.raises(InputError, match="only 'double', 'rain'"):
         read(file.getvalue(), sheet="snow")
 
@@ -104,7 +106,7 @@ def test_array(read):
 def test_transposed(read):
     text = pd.read_csv(io.StringIO(CLEAN), index_col=0).T.to_csv(index_label="wavelength")
     assert_clean(read(text, transpose=True))
-    with pytest.raises(InputError, match="--transpose"):
+    with pytest.raises(InputError, match="`transpose`"):
         read(text)
     with pytest.raises(InputError, match="Column 3, row '1': 'x'"):
         read(text.replace("0.125", "x"), transpose=True)
@@ -115,7 +117,9 @@ TRANSPOSED = {
     "grid last": COLUMNS[[*NAMES, "time"]].to_csv(index=False),
     "pandas's index": COLUMNS.to_csv(),
     "remarks first": COLUMNS.assign(remark="ok").set_index("remark").to_csv(),
-    "totals and remarks": COLUMNS.assign(Total=9, remark="ok").to_csv(index=False),
+    "totals and remarks": COLUMNS.assign(Total=COLUMNS[NAMES].sum(axis=1), remark="ok").to_csv(
+        index=False
+    ),
 }
 
 
@@ -195,7 +199,9 @@ def named(body, names):
         ("Jan,Feb,Mar,Apr,year\n" + BODY.replace("\n", ",7\n"), "777", [1, 2, 3, 4]),
     ],
 )
-def test_headers_and_names(read, text, names, grid):
+@pytest.mark.parametrize("typed_bytes", [0, 1 << 20], ids=["as numbers", "as text"])
+def test_headers_and_names(read, text, names, grid, typed_bytes, monkeypatch):
+    monkeypatch.setattr("fdkit.io.formats.delimited.TYPED_BYTES", typed_bytes)
     table = read(text)
     assert_array_equal(table, np.loadtxt(io.StringIO(BODY), delimiter=","))
     assert (list(table.names), list(table.grid)) == (list(names), grid)
@@ -203,14 +209,14 @@ def test_headers_and_names(read, text, names, grid):
 
 def test_rising_curves_leave_the_header_in_doubt(read):
     text = "1,2,4,8,9\n2,3,5,6,10\n1,3,4,7,8\n"
-    with pytest.raises(InputError, match="--header if it is the grid, else --no-header"):
+    with pytest.raises(InputError, match="`header=True` if it is the grid, else `header=False`"):
         read(text)
     assert (len(read(text, header=True)), len(read(text, header=False))) == (2, 3)
 
 
 def test_whole_numbers_may_be_names(read):
     text = named(BODY, [17, 4, 92])
-    with pytest.raises(InputError, match="--names if they are names, else --no-names"):
+    with pytest.raises(InputError, match="`names=True` if they are names, else `names=False`"):
         read(text, header=False)
     assert list(read(text, header=False, names=True).names) == ["17", "4", "92"]
     assert read(text, header=False, names=False).values.shape == (3, 5)
@@ -239,10 +245,10 @@ def test_other_columns_are_groups_or_left_out(read):
         (GERMAN.replace("5,5", "5.5"), "'5.5' is not a number with the decimal mark ','"),
         (CLEAN.replace(",2,4\n", ",4,2\n", 1), "'2' follows '4'"),
         (CLEAN.replace(",2,4\n", ",2,2\n", 1), "'2' follows '2'"),
-        ("id\ta\tb\tc\nx\t1,234\t2\t3\n", "--decimal"),
-        ("id;a;b;c\nx;1.234;987;3\n", "--decimal"),
-        ("time,kW\n2024-01-01 00:00,1\n", "--period day"),
-        ("id,t,y\n" + "a,1,2\n" * 9, "--id, --time and --value"),
+        ("id\ta\tb\tc\nx\t1,234\t2\t3\n", "`decimal="),
+        ("id;a;b;c\nx;1.234;987;3\n", "`decimal="),
+        ("time,kW\n2024-01-01 00:00,1\n", '`period="day"`'),
+        ("id,t,y\n" + "a,1,2\n" * 9, "`id`, `time` and `value`"),
         ("id,1,2,3\n", "no data"),
         (CLEAN.replace(",0,0.5", ",,0.5"), "'' is not a position on the grid"),
         ("id,1,2,3,4,S,6,7,8,9,10\na" + ",1" * 10, "'S' is not a position"),
@@ -255,7 +261,9 @@ def test_other_columns_are_groups_or_left_out(read):
     ],
     ids=lambda value: str(value)[-25:],
 )
-def test_faults_are_named(read, text, message):
+@pytest.mark.parametrize("typed_bytes", [0, 1 << 20], ids=["as numbers", "as text"])
+def test_faults_are_named(read, text, message, typed_bytes, monkeypatch):
+    monkeypatch.setattr("fdkit.io.formats.delimited.TYPED_BYTES", typed_bytes)
     with pytest.raises(InputError, match=message):
         read(text)
 
@@ -283,7 +291,7 @@ def test_long_gaps_are_not_judged(read):
 @pytest.mark.parametrize("code", ["-999", "-99.9", "9999"])
 def test_a_likely_code_for_missing_is_a_doubt(read, code):
     text = CLEAN.replace("1204.5", code)
-    with pytest.raises(InputError, match=f"--missing {code} if it does, else --missing none"):
+    with pytest.raises(InputError, match=f"`missing={code}` if it does"):
         read(text)
     assert list(read(text, missing=float(code)).filled) == [1, 0, 0]
     assert read(text, missing="none").values[0, 3] == float(code)

@@ -157,7 +157,9 @@ def _parquet(path: Path, options: Options) -> tuple[Reader, list[Block]]:
     if not (pieces := list(dataset.pieces(VALUES_PER_BLOCK))):
         raise InputError("There are no rows.")
     starts = accumulate((piece.n_rows for piece in pieces), initial=0)
-    blocks = [Block(Path(p.fragment.path), at, p.n_rows, p) for p, at in zip(pieces, starts, strict=False)]
+    blocks = [
+        Block(Path(p.fragment.path), at, p.n_rows, p) for p, at in zip(pieces, starts, strict=False)
+    ]
     sheet = arrow_sheet(pieces[0].read(dataset.schema)[:HEAD_ROWS]).without(options.drop)
     sheet, layout = find_layout(sheet, options)
     return Reader(options, layout, sheet_curves(sheet, layout, options), dataset.schema), blocks
@@ -176,7 +178,9 @@ class SeriesBatch:
 
     def read(self, like: Sequence[CurveTable] | None = None) -> list[CurveTable]:
         """One table for each series. Other series' rows are dropped as each piece is scanned."""
-        wanted = pc.field(self.column).isin(pa.array(self.names, self.schema.field(self.column).type))
+        wanted = pc.field(self.column).isin(
+            pa.array(self.names, self.schema.field(self.column).type)
+        )
         with naming_errors(self.path):
             parts = [piece.read(self.schema, filter=wanted) for piece in self.pieces]
             sheet = arrow_sheet(pa.concat_tables(parts)).without(self.options.drop)

@@ -106,15 +106,19 @@ def _sniff_separator(lines: list[str]) -> str:
     # The sniffer needs whole rows and types every cell, which is too slow for long ones.
     if len(middle) > 400 and marks:
         return max(marks, key=lambda mark: middle.count(mark) * (0.3 if mark == "," else 1))
-    from clevercsv import Detector
-
     enough = max(2, sum(size < 4000 for size in accumulate(map(len, reversed(lines)))))
     sample = "\n".join(lines[:-enough][:2] + lines[-enough:])
+    if len(marks) == 1 == sum(mark in sample for mark in _SEPARATORS) and not is_number(middle):
+        return marks[0]  # the sniffer may choose none where many cells are empty
+    from clevercsv import Detector
+
     dialect = Detector().detect(sample, delimiters=_SEPARATORS) if sample else None
     return str(dialect.delimiter) if dialect and dialect.delimiter else ";"
 
 
-def _parse(body: Any, types: list[Any], threads: bool, parse: dict[str, Any], **convert: Any) -> list[Column]:
+def _parse(
+    body: Any, types: list[Any], threads: bool, parse: dict[str, Any], **convert: Any
+) -> list[Column]:
     names = list(map(str, range(len(types))))
     # Small blocks stay in the cache, but each makes an array for every column.
     block = max(1 << 20, 512 * len(types))
@@ -130,8 +134,11 @@ def _parse(body: Any, types: list[Any], threads: bool, parse: dict[str, Any], **
 def _typed_columns(
     body: Any, quotes: bool, separator: str, head: Head, sample: list[list[str]], options: Options
 ) -> list[Column] | None:
-    """The body with numbers and ISO stamps parsed by Arrow, or None if a cell needs a closer look."""
+    """The body with numbers and ISO stamps parsed by Arrow, or None if a cell does not fit."""
     mark = options.decimal or ("," if separator == ";" else ".")
+    other = "." if mark == "," else ","
+    if any(other in cell and is_number(cell) for row in (head.top, *sample[:3]) for cell in row):
+        return None  # all the cells must settle which mark is the decimal one
     # Leading zeros and many digits are those of a name, which must stay as typed.
     plain = re.compile(rf" *-?(0|[1-9]\d{{0,8}})([{mark}]\d+)?([eE][-+]?\d+)? *|NA|NaN|nan|")
     named = options.named_columns - {name.casefold() for name in options.value + options.covariate}
@@ -148,7 +155,14 @@ def _typed_columns(
     absent = {spell(word) for word in MISSING for spell in (str.lower, str.upper, str.title)}
     parse = {"delimiter": separator, "newlines_in_values": quotes}
     try:
-        return _parse(body, types, True, parse, decimal_point=mark, null_values=[*absent, "NaN", *options.missing])
+        return _parse(
+            body,
+            types,
+            True,
+            parse,
+            decimal_point=mark,
+            null_values=[*absent, "NaN", *options.missing],
+        )
     except pa.ArrowInvalid:
         return None
 
@@ -173,7 +187,7 @@ def _text_columns(body: Any, separator: str, head: Head, sample: list[list[str]]
     even = _parse(body, [pa.string()] * width, False, parse)  # only one thread numbers the rows
     if sample and head.top[0] and all(extent(row) == first + 1 for row in sample):
         raise InputError(
-            f"Row {head.row + 1} has {counted(first, 'cell')}, but the rows below have {first + 1}. "
+            f"Row {head.row + 1} has {counted(first, 'cell')}, but those below have {first + 1}. "
             'Add the missing heading or, if the commas are decimal commas, pass `separator=";"`.'
         )
     limit, height = max(width, first), len(even[0])

@@ -20,7 +20,7 @@ def pandas_sheet(frame: Any) -> Sheet:
     if isinstance(frame, pd.Series):
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     labels = frame.columns.get_level_values(-1)
-    top, columns = list(labels.astype(str).fillna("")), [cells for _, cells in frame.items()]  # noqa: PERF102
+    top, columns = list(labels.astype(str).fillna("")), [cells for _, cells in frame.items()]
     index = frame.index
     if index.names != [None] or not index.equals(pd.RangeIndex(len(index))):
         top[:0] = ["" if name is None else str(name) for name in index.names]
@@ -66,7 +66,9 @@ def _sheet(top: list[str], columns: list[Column]) -> Sheet:
 
 def _plain(name: str, column: Column) -> Column:
     if pa.types.is_dictionary(column.type):
-        values = pa.string() if column.type.value_type == pa.string_view() else column.type.value_type
+        values = (
+            pa.string() if column.type.value_type == pa.string_view() else column.type.value_type
+        )
         column = column.cast(pa.dictionary(pa.int32(), values)).cast(values)
     if pa.types.is_nested(column.type):
         raise InputError(f"Column {quoted(name)} holds {column.type}, not plain values.")

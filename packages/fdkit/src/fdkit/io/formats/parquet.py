@@ -51,7 +51,11 @@ class Dataset:
         # Only folders below those that the user named are partitions.
         above = {folder for root in roots for folder in (root, *root.parents)}
         partitions = [
-            dict(unquote(f.name).split("=", 1) for f in file.parents if "=" in f.name and f not in above)
+            dict(
+                unquote(f.name).split("=", 1)
+                for f in file.parents
+                if "=" in f.name and f not in above
+            )
             for file in files
         ]
         local = pyarrow.fs.LocalFileSystem()
@@ -95,7 +99,9 @@ class Dataset:
                 start += size
 
     def read_all(self) -> Sheet:
-        check_size(self.n_values, 1, advice="Read it in blocks: one curve a row, or a log with `id`.")
+        check_size(
+            self.n_values, 1, advice="Read it in blocks: one curve a row, or a log with `id`."
+        )
         if not (tables := [piece.read(self.schema) for piece in self.pieces(self.n_values)]):
             raise InputError("There are no rows.")
         return arrow_sheet(pa.concat_tables(tables))

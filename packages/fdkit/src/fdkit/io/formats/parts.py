@@ -60,7 +60,9 @@ def _are_headed(sheets: list[Sheet], one_each: bool) -> bool:
         return bool(first.header) or number_share(first.top[:1]) < 1 or not first.top[0]
     words = number_share(first.top[1:]) < 0.5 and not any(map(is_date, first.top))
     same_corner = all(sheet.top[0] == first.top[0] for sheet in sheets)
-    return words or (same_corner and first.top[0] not in first.sample(0) and not is_date(first.top[0]))
+    return words or (
+        same_corner and first.top[0] not in first.sample(0) and not is_date(first.top[0])
+    )
 
 
 def _stems(files: list[Path]) -> list[str]:

@@ -44,9 +44,13 @@ def read_records(rows: Iterable[list[str]], code: str, separator: str, options: 
             header = row
     distinct = list(dict.fromkeys(headers))
     varying = [cells for cells in zip_longest(*distinct, fillvalue="") if len(set(cells)) > 1]
-    names = {h: " ".join(dict.fromkeys(c[at] for c in varying)) or code for at, h in enumerate(distinct)}
+    names = {
+        h: " ".join(dict.fromkeys(c[at] for c in varying)) or code for at, h in enumerate(distinct)
+    }
     if len(set(map(len, data))) > 1 and np.ptp(list(map(len, data))) > len(data[0]) / 4:
-        raise InputError(f"The rows of type {quoted(code)} differ in length: split the file by step.")
+        raise InputError(
+            f"The rows of type {quoted(code)} differ in length: split the file by step."
+        )
     for row, heading in zip(data, headers, strict=True):
         row[0] = names[heading]
     cells = list(zip_longest(*data, fillvalue=""))

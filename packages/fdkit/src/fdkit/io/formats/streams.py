@@ -36,7 +36,9 @@ def data_files(path: Path) -> list[Path]:
     files, seen = [], {path.resolve()}
     for folder, folders, names in os.walk(path, followlinks=True):
         targets = {Path(folder, name).resolve(): name for name in folders}
-        folders[:] = [n for to, n in targets.items() if to not in seen and not n.startswith(_HIDDEN)]
+        folders[:] = [
+            n for to, n in targets.items() if to not in seen and not n.startswith(_HIDDEN)
+        ]
         seen.update(targets)
         files += [Path(folder, name) for name in names if not name.startswith(_HIDDEN)]
     # Beside Parquet files, any others are their documentation or checksums.

@@ -26,7 +26,9 @@ def read_workbook(data: bytes, options: Options) -> Sheet:
         if options.sheet not in (None, *names):
             raise InputError(f"There is no sheet {quoted(options.sheet)}, only {listed(names)}.")
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        sheets = (_load(book, data, n) for n in ([options.sheet] if options.sheet else visible or names))
+        sheets = (
+            _load(book, data, n) for n in ([options.sheet] if options.sheet else visible or names)
+        )
         first = next(sheets)
         # A cover sheet of a line or two is passed over.
         sheet = next((s for s in chain([first], sheets) if s.height > 2 or s.width > 2), first)

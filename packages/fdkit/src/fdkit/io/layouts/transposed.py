@@ -8,8 +8,8 @@ import numpy as np
 from fdkit.io.layouts.wide_layout import holds_words, off_pattern, sample_numbers
 from fdkit.io.options import InputError, Options
 from fdkit.io.parsing.headings import AXIS_HEADING, is_ordered, recognised
-from fdkit.io.parsing.totals import drop_totals
 from fdkit.io.parsing.sheet import Sheet, as_text
+from fdkit.io.parsing.totals import drop_totals
 from fdkit.wording import listed, quoted
 
 _TIME_HEADING = re.compile(r"(?i)t|x|age|hour|day|date|week|month|year|timestamp")

@@ -9,11 +9,18 @@ import numpy as np
 
 from fd_core.arrays import FloatArray
 from fdkit.io.options import MIN_POINTS, InputError, Options
-from fdkit.io.parsing.headings import AXIS_HEADING, NAME_HEADING, check_grid, is_ordered, odd_heading, recognised
-from fdkit.io.parsing.totals import count_summaries
+from fdkit.io.parsing.headings import (
+    AXIS_HEADING,
+    NAME_HEADING,
+    check_grid,
+    is_ordered,
+    odd_heading,
+    recognised,
+)
 from fdkit.io.parsing.numbers import is_number, label_number, number_share
 from fdkit.io.parsing.sheet import HEAD_ROWS, Sheet, texts
 from fdkit.io.parsing.stamps import is_clock, is_date
+from fdkit.io.parsing.totals import count_summaries
 from fdkit.wording import counted, listed, quoted
 
 _OTHER_SHAPES = 'For a log pass `period="day"`; for a long file, `id`, `time` and `value`.'
@@ -59,7 +66,9 @@ def find_layout(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
         others.remove(name)
     if len(points) < MIN_POINTS:
         raise InputError(f"Only {counted(len(points), 'column')} of values. {_OTHER_SHAPES}")
-    labels = [sheet.top[at] for at in points] if header else [str(at + 1) for at in range(len(points))]
+    labels = (
+        [sheet.top[at] for at in points] if header else [str(at + 1) for at in range(len(points))]
+    )
     check_grid(grid, labels)
     notes = list(sheet.notes)
     for at in others:
@@ -152,7 +161,11 @@ def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[i
         return points[1:], np.arange(1.0, len(points))
     if may_hold_names and not headings and not start:
         heading = sheet.top[points[0]]
-        if stop == len(points) or AXIS_HEADING.fullmatch(heading) or NAME_HEADING.fullmatch(heading):
+        if (
+            stop == len(points)
+            or AXIS_HEADING.fullmatch(heading)
+            or NAME_HEADING.fullmatch(heading)
+        ):
             start = int(first_holds_names(sheet, points))
     if not headings and start and may_hold_names:
         _refuse_other_shapes(sheet, points[0])

@@ -55,12 +55,16 @@ def find_head(rows: Sequence[Row], options: Options) -> Head:
     count = 1 if options.header is False else _count_header_rows(cells, options)
     chosen = _pick_header(cells[:count])
     top = cells[chosen]
-    top[0] = top[0] or next((row[0] for row in cells[chosen:count] if NAME_HEADING.fullmatch(row[0])), "")
+    top[0] = top[0] or next(
+        (row[0] for row in cells[chosen:count] if NAME_HEADING.fullmatch(row[0])), ""
+    )
     notes = []
     if skipped := used.index(table[0]):
         notes.append(f"Skipped {counted(skipped, 'row')} above the table.")
     if count > 1:
-        notes.append(f"Of {count} rows of headings and units, row {table[chosen] + 1} names the columns.")
+        notes.append(
+            f"Of {count} rows of headings and units, row {table[chosen] + 1} names the columns."
+        )
     return Head(top, table[chosen], table[count - 1] + 1, notes)
 
 
@@ -70,9 +74,11 @@ def _count_title_rows(rows: Sequence[Row], used: list[int]) -> int:
     def filled(at: int) -> list[str]:
         return [cell for cell in map(str.strip, rows[at]) if cell]
 
-    start = next(at for at in used if extent(rows[at]) >= width or len(filled(at)) > max(2, width // 2))
+    start = next(
+        at for at in used if extent(rows[at]) >= width or len(filled(at)) > max(2, width // 2)
+    )
     # Above a narrow table, "Serial,1234" is as wide as the data and a preamble may be wider. Then
-    # the header is a row of words that stands apart from what is above, or right before the numbers.
+    # the header is a row of words that stands apart from what is above, or just before the dates.
     for at, below in pairwise(used):
         if extent(rows[at]) > width or at <= start:
             continue
@@ -96,9 +102,13 @@ def _count_header_rows(rows: list[list[str]], options: Options) -> int:
             return False
         if len(rows[0]) > 1 and not any(row[1:]):  # pandas gives the index's name a row
             return bool(NAME_HEADING.fullmatch(row[0]) or _UNITS.fullmatch(row[0]))
-        words = [is_word(row[at]) and row[at] not in options.missing for at in numeric if at < len(row)]
+        words = [
+            is_word(row[at]) and row[at] not in options.missing for at in numeric if at < len(row)
+        ]
         is_units = _UNITS.fullmatch(row[0]) and not any(cell[:1].isdecimal() for cell in row)
-        return len(row) > 1 and bool(is_units or (any(words) and not any(c[:1].isdecimal() for c in row[1:2])))
+        return len(row) > 1 and bool(
+            is_units or (any(words) and not any(c[:1].isdecimal() for c in row[1:2]))
+        )
 
     # pandas writes each level of its column labels in a row, with an empty corner.
     names = rows[0][1:]
@@ -166,7 +176,9 @@ def _drop_repeated_headers(sheet: Sheet, options: Options) -> Sheet:
     rows = np.flatnonzero(np.asarray(pc.equal(sheet.columns[key], sheet.top[key]).fill_null(False)))
     if not len(rows):
         return sheet
-    same = np.array([texts(c.take(rows)) == h for h, c in zip(sheet.top, sheet.columns, strict=True)])
+    same = np.array(
+        [texts(c.take(rows)) == h for h, c in zip(sheet.top, sheet.columns, strict=True)]
+    )
     # Data may resemble a header of numbers by chance, but not one of words.
     words = np.array(list(map(is_word, sheet.top)))
     similar = same[words].sum(axis=0) > max(2, words.sum() / 2)
@@ -184,6 +196,10 @@ def _drop_repeated_headers(sheet: Sheet, options: Options) -> Sheet:
             end -= 1
         note = f"Left out the further tables from row {sheet.rows[end + 1]}."
         columns = [cells[:end] for cells in sheet.columns]
-        sheet = replace(sheet, columns=columns, rows=sheet.rows[: end + 1], notes=(*sheet.notes, note))
+        sheet = replace(
+            sheet, columns=columns, rows=sheet.rows[: end + 1], notes=(*sheet.notes, note)
+        )
     again = rows[is_header & (rows < len(sheet))]
-    return sheet.without_rows(again, f"Left out {counted(len(again), 'row')} with the header again.")
+    return sheet.without_rows(
+        again, f"Left out {counted(len(again), 'row')} with the header again."
+    )

@@ -10,7 +10,16 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
 from fdkit.io.options import InputError
-from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, concatenate, emptied, is_numeric
+from fdkit.io.parsing.sheet import (
+    MISSING,
+    Column,
+    Sheet,
+    as_text,
+    cast_or_none,
+    concatenate,
+    emptied,
+    is_numeric,
+)
 from fdkit.wording import quoted
 
 _SPACES = " \u00a0\u202f'\u2019"

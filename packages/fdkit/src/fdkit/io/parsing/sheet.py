@@ -152,7 +152,9 @@ class Sheet:
         """Without the columns of these headings or numbers. The others keep their numbers."""
         dropped: set[int] = set()
         for name in names:
-            dropped.update([at for at, top in enumerate(self.top) if top == name] or [self.find(name)])
+            dropped.update(
+                [at for at, top in enumerate(self.top) if top == name] or [self.find(name)]
+            )
         kept = [at for at in range(len(self.top)) if at not in dropped]
         return replace(self.with_columns(kept), dropped=tuple(dropped)) if dropped else self
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.io.options import InputError, Options, StampEdge
 from fdkit.io.parsing.numbers import number_share, numbers
-from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, joined, texts
+from fdkit.io.parsing.sheet import MISSING, Column, Sheet, as_text, cast_or_none, concatenate, texts
 from fdkit.wording import quoted
 
 Stamps: TypeAlias = NDArray[np.int64]
@@ -224,7 +224,7 @@ def _from_text(
 
 
 def _encoded(cells: Column) -> tuple[IntArray, Column]:
-    encoded = joined([cells]).dictionary_encode().combine_chunks()
+    encoded = concatenate([cells]).dictionary_encode().combine_chunks()
     return np.asarray(encoded.indices), encoded.dictionary
 
 

@@ -46,10 +46,14 @@ def drop_totals(sheet: Sheet, options: Options) -> Sheet:
         rows.insert(0, 0)
     are_curves = sheet.flipped or not (options.period or options.is_long or options.transpose)
     if are_curves:
-        rows = [r for r in rows if not _TOTAL.fullmatch(label(r)) or _adds_up(sheet, r, rows, options)]
+        rows = [
+            r for r in rows if not _TOTAL.fullmatch(label(r)) or _adds_up(sheet, r, rows, options)
+        ]
         rows = rows if any(_is_summary(label(row)) for row in rows) else []
     what = counted(len(rows), "column" if sheet.flipped else "row")
-    return sheet.without_rows(rows, f"Left out {what} of totals ({listed([*map(label, rows)], 3)}).")
+    return sheet.without_rows(
+        rows, f"Left out {what} of totals ({listed([*map(label, rows)], 3)})."
+    )
 
 
 def _adds_up(sheet: Sheet, row: int, summaries: list[int], options: Options) -> bool:
