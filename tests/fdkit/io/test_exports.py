@@ -156,7 +156,7 @@ def test_rows_of_column_types(read):
 
 def test_stacked_tables(read):
     text = f"OD\n\n{PLATE.to_csv()}\nGlow\n\n{(PLATE + 1).to_csv()}"
-    with pytest.raises(InputError, match="2 tables.*`skip_rows=2` or `skip_rows=14`"):
+    with pytest.raises(InputError, match=r"2 tables.*`skip_rows=2` or `skip_rows=14`"):
         read(text, transpose=True)
     assert_array_equal(read(text, transpose=True, skip_rows=2), X)
     assert_array_equal(read(text, transpose=True, skip_rows=14), X + 1)
