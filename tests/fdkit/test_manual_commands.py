@@ -10,8 +10,9 @@ import pytest
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 SESSIONS = [
     block
-    for page in ("examples.md", "cli.md")
-    for block in re.findall(r"(?ms)^```console\n(.*?)^```", (DOCS / page).read_text("utf-8"))
+    for page in sorted(DOCS.glob("*.md"))
+    for block in re.findall(r"(?ms)^```console\n(.*?)^```", page.read_text("utf-8"))
+    if block.startswith("$ fdkit ") and block.count("$ fdkit ") == 1
 ]
 
 

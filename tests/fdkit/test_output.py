@@ -1,12 +1,15 @@
 import errno
 import json
 import os
+import signal
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+
+from fdkit.cli import main
 
 NAMES = ["007", "NA", "=1+1", "@SUM(A1)", "a;=1+1", "-5", "\x1b[2J[red]x", "two\rlines"]
 
@@ -76,3 +79,42 @@ def test_a_private_file_stays_private(detect, tmp_path):
     (out := tmp_path / "out.csv").touch(0o600)
     detect("-o", out)
     assert (out.stat().st_mode & 0o777, out.read_text()[:9]) == (0o600, "id,status")
+
+
+def test_a_read_only_file_is_not_replaced(detect, tmp_path):
+    (out := tmp_path / "out.csv").write_text("yesterday")
+    out.chmod(0o444)
+    detect("-o", out).refused("read-only")
+    assert out.read_text() == "yesterday"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="descriptors and signals")
+def test_a_command_in_an_unusual_shell(curves, tmp_path):
+    """Standard output is appended to, the other streams are closed, and a notebook ran before."""
+    (log := tmp_path / "log.txt").write_text("yesterday\n")
+    line = '"$0" -m fdkit detect "$1" -o /dev/stdout --report "$2" >> "$3" <&- 2>&-'
+    words = ["sh", "-c", line, sys.executable, curves, tmp_path / "r.html", log]
+    assert not subprocess.run(words, env=os.environ | {"MPLBACKEND": "absent"}).returncode
+    lines = log.read_text().split("\n")
+    assert (lines[0], lines[1][:9], lines[-2][:4]) == ("yesterday", "id,status", "c99,")
+
+
+def test_closed_streams(detect, fdkit, tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", None)
+    monkeypatch.setattr("sys.stdin", None)
+    assert detect("-o", tmp_path / "out.csv").code == 0
+    detect("--format", "csv").refused("output is closed")
+    fdkit("detect", "-").refused("input is closed")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="signals")
+def test_sigterm_leaves_no_draft(curves, tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
+    monkeypatch.setattr("sys.argv", ["fdkit", "detect", str(curves), "-o", str(tmp_path / "o.csv")])
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        with pytest.raises(SystemExit, match="143"):
+            main()
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert list(tmp_path.iterdir()) == [curves]

@@ -270,8 +270,8 @@ class SharedEvent:
     reason : str
     """
 
-    date: date
     end: date
+    date: date
     series: tuple[str, ...]
     n_judged: int
     reason: str

@@ -114,7 +114,13 @@ def running(arguments: Mapping[str, Any]) -> Iterator[Run]:
     check_targets(targets, [arguments.get(name) for name in ("source", "reference", "holidays")])
     with _warnings_as_notes() as warned, progress() as bars, ExitStack() as resources:
         yield Run(
-            form=arguments["format"], progress=bars, warned=warned, resources=resources, **targets
+            arguments["output"],
+            arguments["format"],
+            targets["report"],
+            targets["episodes"],
+            bars,
+            warned,
+            resources,
         )
 
 

@@ -16,7 +16,7 @@ LARGE_LOG_ROWS = 12_000_000
 
 
 def _tables_in(source: object) -> Sequence[CurveTable]:
-    items = source if isinstance(source, list | tuple) else [source]
+    items: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     return items if all(isinstance(item, CurveTable) for item in items) else []
 
 

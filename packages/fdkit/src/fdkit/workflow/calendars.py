@@ -1,6 +1,8 @@
 """Names from the calendar for clusters of days or weeks."""
 
 import calendar
+from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,12 @@ from fdkit.findings import Clustering
 from fdkit.wording import WEEKDAYS
 
 # A name must hold for this share of a cluster's members, and for this much less of the log.
-_COVERS, _CONTRAST = 0.8, 0.22
+_COVERS, _CONTRAST = 0.75, 0.22
+
+
+def weekday_of(dates: Any) -> Any:
+    """0 for a Monday."""
+    return (dates.astype(np.intp) + 3) % 7  # 1 January 1970 was a Thursday
 
 
 def cluster_names(found: Clustering) -> tuple[str, ...]:
@@ -17,7 +24,7 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
     table = found.table
     if table.dates is None or table.step is None:
         return ()
-    weekday = (table.dates.astype(np.intp) + 3) % 7  # 1 January 1970 was a Thursday
+    weekday = weekday_of(table.dates)
     month = table.dates.astype("M8[M]").astype(np.intp) % 12
     names = []
     for number in range(1, found.n_clusters + 1):
@@ -29,6 +36,9 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
             parts[0] += " in " + "–".join(dict.fromkeys(calendar.month_name[m + 1] for m in months))
         elif table.period == "week":
             parts = ["any week"]
+        if table.series is not None and table.series[0] != table.series[-1]:
+            ((series, count),) = Counter(table.series[own]).most_common(1)
+            parts += [f"mostly of {series}"] * bool(count >= _COVERS * own.sum())
         mean = np.atleast_3d(table.values[own]).mean(axis=0)[:, 0]
         flat = np.ptp(mean) <= 0.01 * np.abs(mean).max()
         parts.append("flat" if flat else f"peak at {table.grid_labels[mean.argmax()]}")

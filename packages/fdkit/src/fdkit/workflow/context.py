@@ -1,7 +1,7 @@
 """Judge each period of a log by the curve that was to be expected of it."""
 
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -93,7 +93,7 @@ class Log:
         period = self.table.period or "day"
         return ContextDetector(alpha=self.job.setup.rate, period=period, **offered)
 
-    def judge(self, mode: Mode, whose: str) -> Detection:
+    def judge(self, mode: Mode, whose: str, monitoring: bool = False) -> Detection:
         """The findings of `mode` on each group. Periods that it passes over keep a NaN score."""
         table, setup, n = self.table, self.job.setup, len(self.table)
         found = blank_detection(table, self.analysed, setup.spec.name)
@@ -103,7 +103,8 @@ class Log:
             if (result := mode(detector, group, rows)) is not None:
                 results.append((rows, result))
                 detectors[group] = detector
-        p_value, episodes = np.full(n, np.nan), []
+        p_value = np.full(n, np.nan)
+        episodes: list[Episode] = []
         ran_like, episode = np.full((2, n), -1, dtype=np.intp)
         for rows, result in results:
             found.score[rows] = np.where(result.judged, result.score, np.nan)
@@ -133,15 +134,15 @@ class Log:
             episodes=tuple(episodes),
             estimators=detectors,
         )
-        self._explain(found)
+        self._explain(found, monitoring)
         return found
 
-    def _explain(self, found: Detection) -> None:
+    def _explain(self, found: Detection, monitoring: bool) -> None:
         assert found.expectation is not None
         for row in np.flatnonzero(found.flagged).tolist():
             if found.column[row] < 0:  # flagged by a threshold that is lower than the model's
                 self._largest_residual(found, row, found.expectation.expected[row])
-            found.reasons[row] = period_reason(found, row, self.readings[row])
+            found.reasons[row] = period_reason(found, row, self.readings[row], monitoring)
 
     def _largest_residual(self, found: Detection, row: int, expected: FloatArray) -> None:
         observed, expected = (a.reshape(len(a), -1) for a in (self.readings[row], expected))
@@ -163,8 +164,9 @@ class Log:
         table = self.table
         assert table.dates is not None
         first, last = int(rows[found.first]), int(rows[found.last])
+        figures: dict[str, Any] = vars(found) | {"first": first, "last": last}
         episode = Episode(
-            **asdict(found) | {"first": first, "last": last},
+            **figures,
             series="" if table.series is None else table.series[0],
             start=table.dates[first].item(),
             end=table.dates[last].item() + timedelta(6 * (table.period == "week")),

@@ -51,7 +51,7 @@ def _unfinished(table: CurveTable) -> BoolArray:
     """Only the last period can be. A running total always lacks its last point."""
     seen = ~np.isnan(table.observed[-1]).reshape(len(table.grid), -1).all(axis=1)
     unfinished = np.zeros(len(table), dtype=bool)
-    unfinished[-1] = seen.any() and not seen[-2:].any()
+    unfinished[-1] = seen.any() and not seen[-1 - any(table.cumulative) :].any()
     return unfinished
 
 
@@ -65,14 +65,7 @@ def _in_context(log: Log, since: np.datetime64) -> Detection:
     def mode(detector: ContextDetector, _: str, rows: IntArray) -> ContextResult:
         return detector.monitor(**log.arguments(rows), since=since)
 
-    found = log.judge(mode, f"the earlier {log.table.period}s")
-    assert found.expectation is not None
-    for row in np.flatnonzero(found.flagged & (found.expectation.episode >= 0)):
-        episode = found.episodes[found.expectation.episode[row]]
-        # What was known on the day: the size of the episode changes as later days arrive.
-        if episode.first < row:
-            found.reasons[row] += f" (part of a change that began on {episode.start})"
-    return found
+    return log.judge(mode, f"the earlier {log.table.period}s", monitoring=True)
 
 
 def _by_comparison(found: Detection, job: DetectionJob, start: int) -> Detection:

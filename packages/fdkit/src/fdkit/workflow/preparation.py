@@ -126,10 +126,8 @@ class FittedPreparation:
         if self.labels is None:
             return table, X
         grid = np.arange(1.0, len(self.labels) + 1)
-        changed = {"channels": (), "step": None, "sparse": False, "covariates": None}
-        return replace(
-            table, values=X, observed=X, grid=grid, grid_labels=self.labels, **changed
-        ), X
+        table = replace(table, channels=(), step=None, sparse=False, covariates=None)
+        return replace(table, values=X, observed=X, grid=grid, grid_labels=self.labels), X
 
 
 def typical_curve(X: Any) -> FloatArray:

@@ -8,7 +8,9 @@ from fd_core.arrays import FloatArray
 from fdkit.findings import Detection, Episode, told_apart
 from fdkit.io.table import CurveTable
 from fdkit.wording import WEEKDAYS, amount, counted, date_span, long_date
+from fdkit.workflow.calendars import weekday_of
 
+_WEEKS, _CONTRAST = 8, 0.7
 _FAULTS = {
     "dropout": "dropout",
     "rough": "noisy",
@@ -30,7 +32,7 @@ def curve_reason(found: Detection, row: int) -> str:
     return f"{text} ({labels[first]}{to}{labels[last]}: {amount(found.excess[row], '+')} in all)"
 
 
-def period_reason(found: Detection, row: int, readings: FloatArray) -> str:
+def period_reason(found: Detection, row: int, readings: FloatArray, monitoring: bool) -> str:
     """Such as "a Thursday that ran like a Sunday, 07:00–24:00: 9 against 14 expected, -85 in all".
 
     `readings` are the period's, with NaN where there is none.
@@ -42,20 +44,41 @@ def period_reason(found: Detection, row: int, readings: FloatArray) -> str:
     observed = readings.reshape(len(readings), -1)[:, channel]
     expected = context.expected[row].reshape(len(readings), -1)[:, channel]
     kind, excess, holiday = found.kind[row], float(found.excess[row]), context.holiday[row]
-    if (like := context.ran_like[row]) >= 0:
+    stretch = slice(first, last + 1)
+    seen = ~np.isnan(observed[stretch])
+    total, usual = observed[stretch][seen].sum(), expected[stretch][seen].sum()
+    if (like := context.ran_like[row]) >= 0 and _is_other_kind_of_day(found, row, like):
         own = WEEKDAYS[table.dates[row].item().weekday()]
         what = f"{holiday}, which ran like a" if holiday else f"a {own} that ran like a"
         what = f"{what} {WEEKDAYS[like]}"
     else:
         what = _fault(kind, excess, observed, expected, table)
         what = f"{holiday}, {what}" if holiday else what
-    stretch = slice(first, last + 1)
-    seen = ~np.isnan(observed[stretch])
     count = max(1, int(seen.sum()))
-    values = against(observed[stretch][seen].sum() / count, expected[stretch][seen].sum() / count)
-    when = clock_span(table, first, last)
-    text = f"{what}{_in_channel(table, channel)}, {when}: {values}"
+    # On the day that a lasting change is first seen, `expected` has already begun to follow it.
+    if monitoring and abs(total - usual - excess) > 0.1 * abs(excess):
+        what, usual = f"a lasting change, {what}", total - excess
+    when = f"{',' * (first < last)} {clock_span(table, first, last)}"
+    text = f"{what}{_in_channel(table, channel)}{when}: {against(total / count, usual / count)}"
     return text if first == last else f"{text}, {amount(excess, '+')} in all"
+
+
+def _is_other_kind_of_day(found: Detection, row: int, like: int) -> bool:
+    """Whether that weekday is among those least like the day's own, in the last eight weeks.
+
+    "A Friday that ran like a Monday" would tell the reader nothing.
+    """
+    assert found.table.dates is not None
+    start = max(0, row - 7 * _WEEKS)
+    recent = slice(start, max(row, 14))
+    curves = found.analysed[recent, :].reshape(len(found.table.dates[recent]), -1)
+    weekdays, whole = weekday_of(found.table.dates[recent]), ~np.isnan(curves).any(axis=1)
+    members = (weekdays == np.arange(7)[:, None]) & whole
+    if not members.any(axis=1).all():
+        return True
+    means = members @ np.nan_to_num(curves) / members.sum(axis=1, keepdims=True)
+    gaps = np.linalg.norm(means - means[weekday_of(found.table.dates[row])], axis=1)
+    return bool(gaps[like] >= _CONTRAST * gaps.max())
 
 
 def _fault(
