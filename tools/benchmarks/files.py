@@ -12,9 +12,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Race, run
+from fdkit import read_curves
 
 ELNINO = Path(__file__).resolve().parents[2] / "docs/data/elnino.csv"
 LOG_ROWS = 5_000_000
+# Curves and points of wide files of about 11, 15 and 75 MB.
+WIDE_SHAPES = ((15_000, 100), (1_000, 2_000), (100_000, 100))
 
 # A process inherits its parent's peak on Linux, so a small one stands between.
 _PEAK = """
@@ -44,6 +47,21 @@ def write_log(path: Path, n_rows: int) -> Path:
     return path
 
 
+def wide_races(folder: Path, shrink: float) -> Iterator[Race]:
+    for n_curves, n_points in WIDE_SHAPES:
+        n_curves = max(10, int(n_curves * shrink))
+        values = np.random.default_rng(0).normal(size=(n_curves, n_points)).round(4)
+        path = folder / "wide.csv"
+        pd.DataFrame(values).rename(index="c{}".format).to_csv(path, index_label="id")
+        yield Race(
+            "read_curves, wide file",
+            f"{n_curves:,} × {n_points:,}, {path.stat().st_size / 1e6:.0f} MB",
+            partial(read_curves, path),
+            {"pandas.read_csv": partial(pd.read_csv, path, index_col=0)},
+            goal=1.5,
+        )
+
+
 def races(folder: Path, n_rows: int) -> Iterator[Race]:
     yield Race(
         "fdkit detect, small file",
@@ -52,6 +70,7 @@ def races(folder: Path, n_rows: int) -> Iterator[Race]:
         {"import sklearn.cluster": partial(python, "-c", "import sklearn.cluster")},
         goal=1 / 1.5,
     )
+    yield from wide_races(folder, n_rows / LOG_ROWS)
     log = write_log(folder / "log.csv", n_rows)
 
     command: list[str | Path] = [

@@ -16,7 +16,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fdkit import InputError, read_curves
-from fdkit.io import blocks
+from fdkit.io import fleet_blocks
 from fdkit.io.layouts.scores import read_scores
 from fdkit.io.options import Options
 from fdkit.io.read import read_fleet
@@ -179,16 +179,19 @@ def test_periods_and_int96_stamps(read):
 
 
 @pytest.mark.parametrize("by", ["meter", "month"])
-def test_a_fleet_in_batches(tmp_path, by, monkeypatch):
+@pytest.mark.parametrize("may_copy", [False, True])
+def test_a_fleet_in_batches(tmp_path, tmp_path_factory, by, may_copy, monkeypatch):
     fleet = pd.concat([LOG.assign(meter=name, kW=LOG.kW + at) for at, name in enumerate("abcde")])
     fleet.assign(month=fleet["at"].dt.month).to_parquet(tmp_path, partition_cols=[by], index=False)
     keywords = {"period": "day", "id": "meter", "value": "kW"}
     options = Options.of(**keywords)
-    assert not blocks.is_large(tmp_path, options)
-    monkeypatch.setattr(blocks, "LARGE_VALUES", 100)
-    monkeypatch.setattr(blocks, "ROWS_PER_BATCH", 2 * len(LOG))
-    assert blocks.is_large(tmp_path, options)
-    batches = pickle.loads(pickle.dumps(blocks.Fleet.open(tmp_path, options).batches))
+    monkeypatch.setattr(fleet_blocks, "ROWS_PER_BATCH", 2 * len(LOG))
+    monkeypatch.setattr(fleet_blocks, "_MOST_SCANS", 2)
+    scratch = tmp_path_factory.mktemp("scratch") if may_copy else None
+    batches = pickle.loads(
+        pickle.dumps(fleet_blocks.Fleet.open(tmp_path, options, scratch).batches)
+    )
+    assert not may_copy or any(scratch.iterdir()) == (by == "month")
     assert [batch.names for batch in batches] == [["a", "b"], ["c", "d"], ["e"]]
     tables = [table for batch in batches for table in batch.read()]
     for table, expected in zip(tables, read_fleet(fleet, **keywords), strict=True):
@@ -200,4 +203,5 @@ def test_an_id_is_no_score():
     for source in (frame, io.StringIO(frame.to_csv(index=False)), frame.set_index("id").score):
         scores = read_scores(source, Options())
         assert (scores.columns, scores.names[0]) == (["score"], "101")
-    assert_array_equal(read_scores(pd.Series(X[:, 0]), Options()).values, X[:, :1])
+    for bare in (pd.Series(X[:, 0]), pl.Series(X[:, 0]), X[:, 0].tolist()):
+        assert_array_equal(read_scores(bare, Options()).values, X[:, :1])

@@ -121,7 +121,7 @@ def _parse(
 ) -> list[Column]:
     names = list(map(str, range(len(types))))
     # Small blocks stay in the cache, but each makes an array for every column.
-    block = max(1 << 20, 512 * len(types))
+    block = max(1 << 20, 2048 * len(types))
     table = pyarrow.csv.read_csv(
         body,
         pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=block),
@@ -137,7 +137,7 @@ def _typed_columns(
     """The body with numbers and ISO stamps parsed by Arrow, or None if a cell does not fit."""
     mark = options.decimal or ("," if separator == ";" else ".")
     other = "." if mark == "," else ","
-    if any(other in cell and is_number(cell) for row in (head.top, *sample[:3]) for cell in row):
+    if any(is_number(cell) for row in (head.top, *sample[:3]) for cell in row if other in cell):
         return None  # all the cells must settle which mark is the decimal one
     # Leading zeros and many digits are those of a name, which must stay as typed.
     plain = re.compile(rf" *-?(0|[1-9]\d{{0,8}})([{mark}]\d+)?([eE][-+]?\d+)? *|NA|NaN|nan|")

@@ -51,10 +51,10 @@ def find_head(rows: Sequence[Row], options: Options) -> Head:
     start = _count_title_rows(rows, used) if options.skip_rows is None else options.skip_rows
     if not (table := [at for at in used if at >= start]):
         raise InputError(f"There is nothing after row {start}.")
-    cells = [[cell.strip() for cell in rows[at]] for at in table[:_MOST_ROWS]]
+    cells = [[cell.strip() for cell in rows[at][:HEAD_ROWS]] for at in table[:_MOST_ROWS]]
     count = 1 if options.header is False else _count_header_rows(cells, options)
     chosen = _pick_header(cells[:count])
-    top = cells[chosen]
+    top = [cell.strip() for cell in rows[table[chosen]]]
     top[0] = top[0] or next(
         (row[0] for row in cells[chosen:count] if NAME_HEADING.fullmatch(row[0])), ""
     )
@@ -96,7 +96,7 @@ def _count_title_rows(rows: Sequence[Row], used: list[int]) -> int:
 
 def _count_header_rows(rows: list[list[str]], options: Options) -> int:
     """The first row, and those below it that have words where the data have numbers."""
-    numeric = [at for at, cell in enumerate(rows[-1][:HEAD_ROWS]) if is_number(cell)]
+    numeric = [at for at, cell in enumerate(rows[-1]) if is_number(cell)]
 
     def is_heading(row: list[str]) -> bool:
         if any(map(is_number, row)) or row[0][:1].isdecimal():
