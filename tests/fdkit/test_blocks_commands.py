@@ -1,5 +1,6 @@
 """Data that is read in blocks gives the rows that it gives in memory."""
 
+import os
 import socket
 
 import numpy as np
@@ -8,6 +9,8 @@ import pytest
 from distributed import LocalCluster
 
 from fd_core.datasets import make_clusters
+from fdkit.blocks.running import running
+from fdkit.progress import Progress
 
 
 @pytest.fixture(scope="module")
@@ -73,13 +76,79 @@ def test_a_large_array(rows, data, monkeypatch, monitored):
     assert blocks[1].out == in_memory[1].out
 
 
-def test_on_a_scheduler(rows, data):
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    """Five meters in one file, and in folders by meter and by month. The last is unreadable."""
+    folder, hours = (
+        tmp_path_factory.mktemp("fleet"),
+        pd.date_range("2025-01-06", periods=1440, freq="h"),
+    )
+    load = (
+        5 + np.sin(hours.hour.to_numpy() / 4) + np.random.default_rng(0).normal(0, 0.1, (5, 1440))
+    )
+    load[1, 1000:1005] += 9
+    log = pd.DataFrame({"meter": np.repeat(list("abcde"), 1440), "at": np.tile(hours, 5)})
+    log = log.assign(kW=load.ravel())[:-1439]
+    log.to_parquet(folder / "whole.parquet")
+    log.to_parquet(folder / "by_meter", partition_cols=["meter"], index=False)
+    by_time = log.sort_values("at", kind="stable").assign(month=lambda f: f["at"].dt.month)
+    by_time.to_parquet(folder / "by_month", partition_cols=["month"], index=False)
+    return folder
+
+
+FLEET = ["--period", "day", "--id", "meter"]
+
+
+@pytest.mark.parametrize(("command", "folder"), [("detect", "by_meter"), ("monitor", "by_month")])
+def test_a_fleet_in_batches(rows, fleet, monkeypatch, command, folder):
+    in_memory = rows(command, fleet / "whole.parquet", *FLEET)
+    monkeypatch.setattr("fdkit.api.sources.LARGE_LOG_ROWS", 0)
+    monkeypatch.setattr("fdkit.io.blocks.ROWS_PER_BATCH", 1440)
+    monkeypatch.setattr("fdkit.workflow.processes.thread_count", lambda: 2)
+    assert_same(rows(command, fleet / folder, *FLEET), in_memory)
+
+
+def test_on_a_scheduler(rows, data, fleet, tmp_path):
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1}
     with LocalCluster(n_workers=2, **options) as cluster:
+        address = cluster.scheduler_address
         for words in (["detect", "--method", "muod"], ["cluster", "-k", 3]):
-            remote = rows(*words, data / "parts", "--scheduler", cluster.scheduler_address)
+            remote = rows(*words, data / "parts", "--scheduler", address)
             assert_same(remote, rows(*words, data / "whole.parquet"))
+        remote = rows("detect", fleet / "by_month", *FLEET, "--scheduler", address)
+        assert_same(remote, rows("detect", fleet / "whole.parquet", *FLEET))
         assert cluster.scheduler.n_tasks > 0
+
+        def dies_once(mark):
+            if not mark.exists():
+                mark.touch()
+                os._exit(9)
+            return mark.name
+
+        with running(address, Progress()) as runner:
+            assert list(runner.map(dies_once, [tmp_path / "died"], "")) == ["died"]
+        cluster.scheduler.allowed_failures = 0
+        with (
+            pytest.raises(ValueError, match="killed every"),
+            running(address, Progress()) as runner,
+        ):
+            list(runner.map(dies_once, [tmp_path / "again"], ""))
+
+
+def test_losing_the_last_worker(monkeypatch):
+    monkeypatch.setattr("fdkit.blocks.running.PATIENCE", 1)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp://"}
+
+    def lose_it(cluster):
+        with running(cluster.scheduler_address, Progress()) as runner:
+            cluster.sync(cluster.workers[0].close)
+            list(runner.map(abs, [1], ""))
+
+    with (
+        LocalCluster(n_workers=1, processes=False, **options) as cluster,
+        pytest.raises(ValueError, match="last worker"),
+    ):
+        lose_it(cluster)
 
 
 def test_a_scheduler_without_workers(fdkit, data, monkeypatch):

@@ -67,7 +67,9 @@ def test_awkward_curves(run, X):
     for method in names("clusterer"):
         frame = run("cluster", X, "--method", method, "-k", 2).frame
         assert np.isfinite(frame.distance).all(), method
-        assert (frame.cluster == frame.cluster["7"]).sum() < 30, method
+        # Curve 7 differs in level, which these two set aside.
+        apart = (frame.cluster == frame.cluster["7"]).sum() < 30
+        assert apart or method in ("kshape", "shape"), method
 
 
 def test_identical_curves(run, tmp_path):
@@ -140,7 +142,7 @@ COMMANDS = {
     "cluster": ["-k", 2],
     "threshold": [],
 }
-TEXT = pd.DataFrame(CURVES[:12, :6].round(2)).rename("Köln {}".format).to_csv(index_label="id")
+TEXT = pd.DataFrame(CURVES[:24, :6].round(2)).rename("Köln {}".format).to_csv(index_label="id")
 SAVED_AS = {
     "German": TEXT.replace(",", ";").replace(".", ",").encode("cp1252"),
     "Unicode text": TEXT.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
@@ -152,14 +154,14 @@ SAVED_AS = {
 def test_files(run, fdkit, tmp_path, command):
     words = [*COMMANDS[command], "--header"]
     clean = run(command, TEXT, *words)
-    assert len(clean.frame) == 12
+    assert len(clean.frame) == 24
     for name, content in SAVED_AS.items():
         assert run(command, content, *words).out == clean.out, name
     odd = run(command, TEXT.replace("Köln 0", "007").replace("Köln 1,", "=1+1,"), *words).frame
     assert list(odd.index[:2]) == ["007", "'=1+1"]
     assert run(command, TEXT + "x,,,,,,\n", *words).frame.status["x"] == "not judged"
     for cell, phrase in {"oops": "'oops' is not a number", "inf": "infinite"}.items():
-        run(command, f"{TEXT}x,1,2,{cell},4,5,6\n", *words).refused("Row 14, column '2'", phrase)
+        run(command, f"{TEXT}x,1,2,{cell},4,5,6\n", *words).refused("Row 26, column '2'", phrase)
     run(command, "").refused("empty")
     run(command, TEXT, "-o", tmp_path / "in.csv").refused("the input")
     (tmp_path / "folder").mkdir()

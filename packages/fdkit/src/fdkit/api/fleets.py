@@ -82,9 +82,9 @@ class FleetRun:
                 tables, step = read_tables(source, options, like), SERIES_PER_BATCH
                 self.batches = [tables[at : at + step] for at in range(0, len(tables), step)]
             else:
-                from fdkit.io.blocks import Fleet as FleetFiles
+                from fdkit.io import blocks
 
-                files = FleetFiles.open(path, options)
+                files = blocks.Fleet.open(path, options)
                 self.batches, self.read = files.batches, partial(files.read, like=like or None)
         # Every batch must have the same columns, even one whose series are all unreadable.
         optional = {

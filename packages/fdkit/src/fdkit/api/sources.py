@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from fdkit.io.formats.load import source_name
+from fdkit.io.formats.streams import data_files, is_parquet
 from fdkit.io.options import InputError, Options
-from fdkit.io.read import read_fleet
+from fdkit.io.read import naming_errors, read_fleet
 from fdkit.io.table import CurveTable
 from fdkit.workflow.fleet import split_by_series
 
@@ -44,19 +45,11 @@ def read_tables(source: Any, options: Options, like: Sequence[CurveTable] = ()) 
     return tables
 
 
-def parquet_files(path: Path) -> list[Path]:
-    """The file itself, or those in a folder, without the unfinished work of Spark and others."""
-    if path.is_file():
-        return [path] if _is_parquet(path.name) else []
-    found = []
-    for folder, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [name for name in folders if name[0] not in "._"]
-        found += [Path(folder, name) for name in names if name[0] not in "._" and _is_parquet(name)]
-    return found
-
-
-def _is_parquet(name: str) -> bool:
-    return bool({".parquet", ".parq", ".pq"} & set(Path(name.lower()).suffixes))
+def _parquet_files(path: Path) -> list[Path]:
+    """The file itself or those in a folder; none unless all are Parquet."""
+    with naming_errors(path):
+        files = data_files(path) if path.is_file() or path.is_dir() else []
+        return files if all(map(is_parquet, files)) else []
 
 
 def block_path(
@@ -64,7 +57,7 @@ def block_path(
 ) -> Path | None:
     """The path to read in blocks, or None if the source is read whole."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    files = [] if path is None else parquet_files(path)
+    files = [] if path is None else _parquet_files(path)
     is_array = path is not None and path.suffix.lower() == ".npy"
     if path is None or not (files or is_array):
         if scheduler is not None:
