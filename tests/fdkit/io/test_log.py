@@ -293,6 +293,18 @@ def test_stamps_settles_the_end_of_the_interval(read):
     assert_array_equal(today.observed[0, :9], DAYS[0, :9])
 
 
+def test_whole_days_of_utc_do_not_end_their_hours(read):
+    utc, zone = LOG.tz_localize("UTC"), "Europe/Madrid"
+    for content, options in [
+        (utc.to_csv(), {"timezone": zone}),
+        (utc.tz_convert(zone).to_csv(), {}),
+        (utc.tz_convert(zone).to_frame().to_parquet(), {}),
+        (LOG.set_axis(STAMPS.as_unit("s").asi8).to_csv(), {"timezone": zone, "dates": "unix"}),
+    ]:
+        assert_array_equal(read(content, period="day", **options).observed[0, 1:], DAYS[0, :-1])
+    assert_clean(read(LOG.shift(freq="h").tz_localize("Asia/Tokyo").to_csv(), period="day"))
+
+
 def test_local_time_beside_utc_is_a_doubt(read):
     log = LOG.to_frame().assign(utc=STAMPS - pd.Timedelta("9h"))
     with pytest.raises(InputError, match="`time`"):
@@ -303,7 +315,7 @@ def test_local_time_beside_utc_is_a_doubt(read):
 def test_a_row_without_a_stamp_is_left_out(read, cell):
     table = read(LOG.to_csv().replace("2024-01-09 06:00:00", cell), period="day")
     assert np.argwhere(np.isnan(table.observed)).tolist() == [[1, 6]]
-    assert table.notes[0] == "Left out 1 row without a stamp, from row 32."
+    assert table.notes[0] == "Left out 1 row without a stamp (Row 32, column 'timestamp')."
 
 
 @pytest.mark.parametrize(("zone", "minutes"), [("+1", 60), ("UTC-3", -180), ("+05:30", 330)])

@@ -85,7 +85,7 @@ def place(series: Series, periods: Periods, options: Options, like: CurveTable |
     edge = options.stamps or series.log.edge
     if edge is None and like is not None and like.stamps == "end":
         edge = "end"
-    ends = edge == "end" if edge else channels[0].sampling.ends_intervals(*bounds.tolist())
+    ends = edge == "end" if edge else series.ends_intervals()
     if ends and not options.stamps and not all(registers):
         notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
 

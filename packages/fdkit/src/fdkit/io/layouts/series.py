@@ -34,6 +34,7 @@ class Log:
     columns: LogColumns
     times: Stamps
     edge: StampEdge | None
+    utc: Stamps | None
     values: list[FloatArray]
     covariates: list[FloatArray]
     channel: Factorized | None
@@ -63,6 +64,13 @@ class Series:
     times: Stamps
     channels: list[Channel]
     notes: list[str]
+
+    def ends_intervals(self) -> bool:
+        """Whether the first and last stamps suggest that each ends its interval."""
+        if not self.channels[0].sampling.ends_intervals(*self.times[[0, -1]].tolist()):
+            return False
+        # Whole days of UTC also run from 01:00 to 00:00 on a clock that is an hour ahead.
+        return self.log.utc is None or bool(self.log.utc[self.rows][0] % DAY)
 
     def stray_stamp(self) -> InputError:
         """The error for the stamp on the emptier side of the longest silence."""
@@ -170,13 +178,13 @@ def _with_stamps(sheet: Sheet, columns: LogColumns) -> Sheet:
         return sheet
     valid = [np.asarray(sheet.columns[at].take(lacking).is_valid()) for at in columns.values]
     if len(lost := lacking[np.any(valid, axis=0)]):
+        place = sheet.place(int(lost[0]), columns.stamps.date)
         if len(lost) > len(sheet) / 20:
-            place = sheet.place(int(lost[0]), columns.stamps.date)
             raise InputError(
                 f"{place}: the stamp is missing, in {counted(len(lost), 'row')} in all."
             )
         note = f"Left out {counted(len(lost), 'row')} without a stamp"
-        sheet = replace(sheet, notes=(*sheet.notes, f"{note}, from row {sheet.rows[lost[0] + 1]}."))
+        sheet = replace(sheet, notes=(*sheet.notes, f"{note} ({place})."))
     if len(lacking) == len(sheet):
         raise InputError("There are no readings.")
     return select_rows(sheet, np.delete(np.arange(len(sheet)), lacking))
@@ -190,12 +198,13 @@ def _parse(sheet: Sheet, columns: LogColumns, options: Options, values: bool = T
             list(numbers(sheet, positions, options.decimal, options.missing).T) if positions else []
         )
 
-    times, edge = parse_stamps(sheet, columns.stamps, options)
+    times, edge, utc = parse_stamps(sheet, columns.stamps, options)
     return Log(
         sheet,
         columns,
         times,
         edge,
+        utc,
         values=parsed(columns.values) if values else [],
         covariates=parsed(columns.covariates),
         channel=None if columns.channel is None else channel_codes(sheet, columns.channel),

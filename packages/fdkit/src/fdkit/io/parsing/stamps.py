@@ -55,10 +55,14 @@ class StampColumns(NamedTuple):
 
 
 class ParsedStamps(NamedTuple):
-    """The stamps, and which end of its interval each marks if their spelling tells."""
+    """The stamps, and which end of its interval each marks if their spelling tells.
+
+    `utc` holds the same instants in UTC, if the stamps name a zone.
+    """
 
     times: Stamps
     edge: StampEdge | None = None
+    utc: Stamps | None = None
 
 
 def is_clock(cell: str) -> bool:
@@ -114,12 +118,15 @@ def parse_stamps(sheet: Sheet, columns: StampColumns, options: Options) -> Parse
         raise InputError(f"{sheet.place(row, columns.date)}: the date is missing.")
     if options.dates in _COUNTS:
         counts = numbers(sheet, [columns.date], options.decimal)[:, 0]
-        return ParsedStamps(_from_counts(counts, options, describe), edge)
+        times = _from_counts(counts, options, describe)
+        if options.timezone and options.dates != "excel":
+            return ParsedStamps(_in_zone(times, options.timezone), edge, times)
+        return ParsedStamps(times, edge)
     whole = columns.clock is None and columns.half_day is None
     if whole and pa.types.is_timestamp(cells.type):
         if cells.type.tz:
-            times = _in_zone(_microseconds(cells), options.timezone or cells.type.tz)
-            return ParsedStamps(times, edge)
+            times = _microseconds(cells)
+            return ParsedStamps(_in_zone(times, options.timezone or cells.type.tz), edge, times)
         return ParsedStamps(_zoned(_microseconds(cells), None, options), edge)
     cells = as_text(cells)
     if whole and (plain := cast_or_none(cells, pa.timestamp("us"))) is not None:
@@ -144,7 +151,8 @@ def parse_stamps(sheet: Sheet, columns: StampColumns, options: Options) -> Parse
             f"{describe(int(far.argmax()))} is in another time zone than other stamps. Name the "
             "zone whose days are meant with `timezone`."
         )
-    return ParsedStamps(_zoned(local, east, options), edge or spelt)
+    utc = None if east is None else local - np.nan_to_num(east).astype(np.int64)
+    return ParsedStamps(_zoned(local, east, options), edge or spelt, utc)
 
 
 def _zoned(local: Stamps, east: FloatArray | None, options: Options) -> Stamps:
@@ -199,7 +207,7 @@ def _from_counts(counts: FloatArray, options: Options, describe: Callable[[int],
     if not (sane := np.abs(counts) < 1e17 / unit).all():
         raise InputError(f"{describe(int(sane.argmin()))} is not a date in {options.dates} form.")
     result: Stamps = np.rint(counts * (unit / grain)).astype(np.int64) * grain + origin
-    return _in_zone(result, options.timezone) if options.timezone and unit != DAY else result
+    return result
 
 
 def _from_text(
