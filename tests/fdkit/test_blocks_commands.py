@@ -103,7 +103,7 @@ FLEET = ["--period", "day", "--id", "meter"]
 def test_a_fleet_in_batches(rows, fleet, monkeypatch, command, folder):
     in_memory = rows(command, fleet / "whole.parquet", *FLEET)
     monkeypatch.setattr("fdkit.api.sources.LARGE_LOG_ROWS", 0)
-    monkeypatch.setattr("fdkit.io.blocks.ROWS_PER_BATCH", 1440)
+    monkeypatch.setattr("fdkit.io.fleet_blocks.ROWS_PER_BATCH", 1440)
     monkeypatch.setattr("fdkit.workflow.processes.thread_count", lambda: 2)
     assert_same(rows(command, fleet / folder, *FLEET), in_memory)
 

@@ -172,3 +172,9 @@ def test_sparse_curves_are_judged_and_clustered_unasked():
     assert "(sparse)" in result.summary.headline
     assert result.to_frame().score.notna().all()
     assert list(library.cluster(long, 2, **columns).to_frame().cluster) == list(high + 1)
+
+
+def test_repeated_names_are_told_apart_in_the_summary_alone():
+    result = library.detect(WIDE.assign(id="resin"), id="id")
+    assert "resin (row 41)" in repr(result)
+    assert set(result.to_frame().id) == {"resin"}

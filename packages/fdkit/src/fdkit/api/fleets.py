@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
@@ -82,9 +83,13 @@ class FleetRun:
                 tables, step = read_tables(source, options, like), SERIES_PER_BATCH
                 self.batches = [tables[at : at + step] for at in range(0, len(tables), step)]
             else:
-                from fdkit.io import blocks
+                from fdkit.io import fleet_blocks
 
-                files = blocks.Fleet.open(path, options)
+                # Local workers can share a folder where a log stored by time is sorted by series.
+                scratch = None
+                if scheduler is None:
+                    scratch = Path(run.resources.enter_context(TemporaryDirectory(prefix="fdkit-")))
+                files = fleet_blocks.Fleet.open(path, options, scratch)
                 self.batches, self.read = files.batches, partial(files.read, like=like or None)
         # Every batch must have the same columns, even one whose series are all unreadable.
         optional = {

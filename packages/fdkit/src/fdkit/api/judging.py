@@ -1,6 +1,7 @@
 """The course of `detect` and `monitor`, for one table or a fleet, in memory or in blocks."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 
 from fdkit.api.fleets import FleetRun, latest_period
 from fdkit.api.run import Run, reading_options, running
-from fdkit.api.sources import block_path, is_fleet, name_of_source, period_of, read_tables
+from fdkit.api.sources import block_path, is_fleet, name_of_reference, period_of, read_tables
 from fdkit.findings import Detection
 from fdkit.io.options import Options
 from fdkit.io.read import read_table
@@ -40,7 +41,7 @@ def detect(arguments: Mapping[str, Any]) -> DetectionResult:
         options, scheduler = reading_options(arguments), arguments["scheduler"]
         job = _job(arguments, options)
         path = block_path(source, options, scheduler, run.report)
-        how = [] if reference is None else [f"against {name_of_source(reference)}"]
+        how = [] if reference is None else [f"against {name_of_reference(reference)}"]
         if is_fleet(source, options):
             known = [] if reference is None else read_tables(reference, options)
             by_name = None if reference is None else {name_of(table): table for table in known}
@@ -49,6 +50,7 @@ def detect(arguments: Mapping[str, Any]) -> DetectionResult:
             return fleet.result(analysis, how)
         with run.progress.stage("Reading"):
             clean = None if reference is None else read_table(reference, options)
+            clean = clean and replace(clean, source=name_of_reference(reference))
             table = read_table(source, options, clean) if path is None else None
         if table is not None:
             with run.progress.stage("Judging"):

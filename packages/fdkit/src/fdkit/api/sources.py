@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from fdkit.io.formats.load import source_name
 from fdkit.io.formats.streams import data_files, is_parquet
 from fdkit.io.options import InputError, Options
@@ -27,6 +29,12 @@ def period_of(source: object, options: Options) -> str | None:
 
 def name_of_source(source: Any) -> str:
     return tables[0].source if (tables := _tables_in(source)) else source_name(source)
+
+
+def name_of_reference(source: Any) -> str:
+    """A frame or an array has no name of its own."""
+    name = name_of_source(source)
+    return "the reference" if name == source_name(np.empty(0)) else name
 
 
 def is_fleet(source: object, options: Options) -> bool:

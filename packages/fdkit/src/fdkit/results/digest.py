@@ -35,6 +35,7 @@ class Digest:
         return self.statuses.total() - self.statuses[NOT_JUDGED]
 
     def add(self, rows: Rows) -> None:
+        rows = _told_apart(rows, self.statuses.total())
         self.statuses.update(_counts(rows["status"]))
         if "filled" in rows.column_names:
             filled = rows["filled"].to_numpy()
@@ -53,6 +54,19 @@ class Digest:
             odd, normal = (_where(rows, "status", status) for status in (OUTLIER, NORMAL))
             self.outliers = _least(self.outliers, rows, odd, "score", -1, MOST_OUTLIERS)
             self.unflagged = _least(self.unflagged, rows, normal, "score", -1, MOST_CLOSE_CALLS)
+
+
+def _told_apart(rows: Rows, before: int) -> Rows:
+    """Names that repeat within the batch get their row's number. Those of a log never repeat."""
+    if "date" in rows.column_names or pc.count_distinct(rows["id"]).as_py() == len(rows):
+        return rows
+    names = rows["id"].to_pylist()
+    counts = Counter(names)
+    shown = [
+        f"{name} (row {row})" if counts[name] > 1 else name
+        for row, name in enumerate(names, before + 1)
+    ]
+    return rows.set_column(0, "id", [shown])
 
 
 def _counts(column: Any) -> dict[Any, int]:

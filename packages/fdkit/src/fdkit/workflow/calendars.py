@@ -12,6 +12,8 @@ from fdkit.wording import WEEKDAYS
 
 # A name must hold for this share of a cluster's members, and for this much less of the log.
 _COVERS, _CONTRAST = 0.75, 0.22
+# A cluster is flat if its mean curve has at most this share of the widest one's range.
+_FLAT = 0.15
 
 
 def weekday_of(dates: Any) -> Any:
@@ -26,8 +28,10 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
         return ()
     weekday = weekday_of(table.dates)
     month = table.dates.astype("M8[M]").astype(np.intp) % 12
-    names = []
-    for number in range(1, found.n_clusters + 1):
+    curves, names = np.atleast_3d(table.values)[..., 0], []
+    means = [curves[found.cluster == n + 1].mean(axis=0) for n in range(found.n_clusters)]
+    widest = max(map(np.ptp, means), default=0)
+    for number, mean in enumerate(means, 1):
         own = found.cluster == number
         days = _run(weekday, own, found.judged, 7) if table.period == "day" else None
         months = _run(month, own, found.judged, 12)
@@ -39,8 +43,7 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
         if table.series is not None and table.series[0] != table.series[-1]:
             ((series, count),) = Counter(table.series[own]).most_common(1)
             parts += [f"mostly of {series}"] * bool(count >= _COVERS * own.sum())
-        mean = np.atleast_3d(table.values[own]).mean(axis=0)[:, 0]
-        flat = np.ptp(mean) <= 0.01 * np.abs(mean).max()
+        flat = np.ptp(mean) <= _FLAT * widest
         parts.append("flat" if flat else f"peak at {table.grid_labels[mean.argmax()]}")
         names.append(", ".join(parts))
     return tuple(names)

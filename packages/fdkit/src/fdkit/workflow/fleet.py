@@ -113,7 +113,9 @@ class SeriesTally:
             suspect_excess=np.where(judged[suspect], departure, np.nan),
             episodes=found.episodes,
             usual=float(np.median(sums)) if len(sums) else 1.0,
-            problem="" if judged.any() else str(found.problems[-1]),
+            problem=""
+            if judged.any()
+            else str(found.problems[table.judged.nonzero()[0].max(initial=-1)]),
             notes=found.notes,
         )
 
