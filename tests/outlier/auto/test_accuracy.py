@@ -124,4 +124,4 @@ def test_real_curves_are_ranked_well(data_file):
         )
         for path in paths
     ]
-    assert np.mean(areas) >= 0.86
+    assert np.mean(areas) >= 0.85

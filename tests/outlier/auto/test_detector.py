@@ -233,6 +233,14 @@ def test_a_gap_that_many_curves_share_raises_no_alarms(share):
     assert (AutoDetector().fit_predict(X) == -1).sum() <= 2
 
 
+def test_a_faint_band_in_mixtures_of_three_bands_is_found():
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 200)
+    bands = np.exp(-0.5 * ((t - np.c_[[0.2, 0.5, 0.8, 0.35]]) / 0.04) ** 2)
+    amounts = np.c_[rng.normal(1, 0.2, (100, 3)), 0.02 * (np.arange(100) < 3)]
+    X = amounts @ bands + rng.normal(0, 0.002, (100, 200))
+    assert np.flatnonzero(AutoDetector().fit_predict(X) == -1)[:3].tolist() == [0, 1, 2]
+
+
 def test_one_curve_among_a_few_copies_is_flagged():
     X = np.tile(clean(1), (8, 1))
     X[3, 7] += 1

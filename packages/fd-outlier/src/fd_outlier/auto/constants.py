@@ -17,6 +17,7 @@ NEIGHBOURS = 10  # their mean is a curve's typical curve
 NEIGHBOUR_SHARE = 1 / 6  # at most this share of the anchors, to stay within the smallest pattern
 LEVEL_WEIGHT = 0.5  # the level often varies most, and would alone pick the neighbours
 RESOLUTION = 0.05  # of a usual size: added to each size, so that none is zero
+MAIN_SHARE = 0.002  # of the variance; a principal component with more is normal variation
 STRETCHES = 3  # parts of the grid with their own texture, so that a feature may move within one
 LEVELS = 5  # quantiles that cut each histogram of the texture
 LONGEST_LAG = 1 / 8  # of the grid; longer differences only repeat the outline

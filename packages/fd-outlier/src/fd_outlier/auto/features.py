@@ -27,7 +27,7 @@ class Features(NamedTuple):
     outline : ndarray
         Coordinates in which neighbours are sought.
     summaries : ndarray
-        Its level, its log amplitude, and the height of each outline cell above those around it.
+        Its level and its log amplitude.
     codes : ndarray
         Its texture.
     """
@@ -50,14 +50,6 @@ def typical_size(sizes: FloatArray, rounding: float) -> float:
     """The median of the `sizes` that are more than `rounding`, or 0."""
     real = np.sort(sizes[sizes > rounding])
     return float(real[(len(real) - 1) // 2]) if len(real) else 0.0
-
-
-def _bumps(cells: int) -> FloatArray:
-    """Columns that give the mean of three cells less that of the two on each side of them."""
-    gaps = np.abs(np.arange(cells) - np.arange(cells)[:, None])
-    top, flanks = gaps < 2, gaps // 2 == 1
-    bumps: FloatArray = top / top.sum(axis=0) - flanks / np.maximum(flanks.sum(axis=0), 1)
-    return bumps
 
 
 class Encoder:
@@ -106,9 +98,6 @@ class Encoder:
         weights = self._cells.weights
         damped = np.eye(len(weights)) - (1 - c.LEVEL_WEIGHT) * weights[:, None]
         self._outline = Columns(damped * np.sqrt(weights) * STEPS)
-        self._summaries = Columns(
-            np.column_stack([weights, weights, _bumps(len(weights))[:, 1:-1]])
-        )
         fine = self._in_units(means - self._origin)
         # Where ties are common, so are flat curves.
         self._least_amplitude = 2 * c.RESOLUTION + self.ties * float(np.median(fine.std(axis=1)))
@@ -121,9 +110,9 @@ class Encoder:
     def __call__(self, X: FloatArray) -> Features:
         fine = self._in_units(self._fine.means(X, self._origin))
         cells = self._cells.means(fine)
-        summaries = self._summaries.products(cells)
-        variance = (np.square(cells - summaries[:, :1]) * self._cells.weights).sum(axis=1)
-        summaries[:, 1] = np.log(np.sqrt(variance) + self._least_amplitude)
+        level = (cells * self._cells.weights).sum(axis=1, keepdims=True)
+        amplitude = np.sqrt((np.square(cells - level) * self._cells.weights).sum(axis=1))
+        summaries = np.column_stack([level, np.log(amplitude + self._least_amplitude)])
         return Features(
             self._coarse.means(fine),
             np.rint(self._outline.products(cells)) / STEPS,

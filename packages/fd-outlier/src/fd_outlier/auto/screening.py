@@ -6,6 +6,7 @@ from fd_core.arrays import BoolArray, FloatArray
 from fd_core.stats.spread import SIGMA_PER_MAD
 from fd_outlier.auto import constants as c
 from fd_outlier.auto.features import LARGEST, STEPS, Features
+from fd_outlier.auto.mahalanobis import Mahalanobis
 from fd_outlier.auto.neighbours import CodeBook, Columns
 
 
@@ -71,7 +72,7 @@ def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
 
 
 def screen(features: Features, crowding: float) -> BoolArray:
-    """Whether each curve is in a pattern, by its values, broad slopes and texture.
+    """Whether each curve is in a pattern, by its values, broad slopes, texture and leverage.
 
     Only enough curves for the anchors are screened; the others get False.
     """
@@ -80,5 +81,7 @@ def screen(features: Features, crowding: float) -> BoolArray:
     distances = [Columns(space.T).squared_distances(space) for space in spaces]
     distances.append(CodeBook(some.codes).squared_distances(some.codes))
     remoteness = [_remoteness(d.clip(max=LARGEST).astype(np.float32), crowding) for d in distances]
+    white = Mahalanobis(some.coarse).rows
+    remoteness.append(robust_z(np.log1p(np.linalg.norm(white, axis=1))))
     kept = all_but_suspects(np.max(remoteness, axis=0), c.SUSPECT_Z, crowding)
     return np.pad(kept, (0, len(features.codes) - len(kept)))

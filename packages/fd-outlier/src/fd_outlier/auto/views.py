@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fd_core.arrays import FloatArray, IntArray
+from fd_core.stats.spread import SIGMA_PER_MEAN_DEVIATION
 from fd_outlier.auto import constants as c
 from fd_outlier.auto.differences import Roughness
 from fd_outlier.auto.features import STEPS, Encoder, Features, enough_of
@@ -37,6 +38,16 @@ def _dominant_deviation(table: FloatArray) -> float:
     return float(first - second)
 
 
+def _off_main_components(centred: FloatArray, ties: float) -> Columns:
+    """Columns that give each cell's standardised residual from the main principal components."""
+    variances, axes = np.linalg.eigh(centred.T @ centred)
+    most = max(1, min(len(centred) // c.NEIGHBOURS, len(axes) // 4))  # most axes must remain
+    main = axes[:, variances > c.MAIN_SHARE * variances.sum()][:, -most:]
+    rest = np.eye(len(axes)) - main @ main.T
+    spread = np.abs(centred @ rest).mean(axis=0)
+    return Columns(rest / (spread + (c.RESOLUTION + ties) * spread.mean() + 1 / STEPS))
+
+
 class Anchors:
     """A bounded set of inliers: the first of `rows` in `X` and its `features`.
 
@@ -59,10 +70,8 @@ class Anchors:
         _, neighbours, reach = self.neighbours(anchors.outline)
         self._looseness = reach / np.median(reach)
 
-        self._summaries, deviation = anchors.summaries, _deviation(anchors.summaries)
-        spread = np.maximum(self._residuals(anchors, neighbours).mean(axis=0), deviation / 2)[2:]
-        pooled = (c.RESOLUTION + encoder.ties) * spread.sum() / max(len(spread), 1)
-        self._bump_spread = spread + pooled + 1 / STEPS
+        self._summaries, self._mean = anchors.summaries, anchors.outline.mean(axis=0)
+        self._peaks = _off_main_components(anchors.outline - self._mean, encoder.ties)
 
         # The differences of smooth curves agree for long runs, each but one piece of evidence.
         some = slice(enough_of(X))
@@ -71,7 +80,9 @@ class Anchors:
         turns = np.count_nonzero(above[:, 1:] != above[:, :-1]) / len(above)
         run = c.RUN_FLOOR * max(1, above.shape[1] / (2 + 2 * turns))
         spaces = anchors.outline, anchors.codes / Texture.WHOLE
-        broad = c.FLOOR_Z * np.array([*map(_dominant_deviation, spaces), 0, *deviation[:2]])
+        broad = c.FLOOR_Z * np.array(
+            [*map(_dominant_deviation, spaces), 0, *_deviation(self._summaries)]
+        )
         self.floors = np.array([*broad, c.SPIKE_FLOOR, c.SPIKE_FLOOR, run, run, c.RUN_FLOOR])
 
     def neighbours(self, outline: FloatArray) -> tuple[IntArray, IntArray, FloatArray]:
@@ -82,20 +93,19 @@ class Anchors:
         itself = np.where(same[:, 0], index[:, 0], -1)
         return itself, np.where(same, index[:, 1:], index[:, :-1]), reach
 
-    def _residuals(self, curves: Features, neighbours: IntArray) -> NDArray[np.float32]:
-        return np.asarray(np.abs(curves.summaries - mean_of_rows(self._summaries, neighbours)))
-
     def measure(self, observed: FloatArray, curves: Features) -> FloatArray:
         """A row for each of `VIEWS`. The point-by-point views see only the `observed` values."""
         itself, neighbours, reach = self.neighbours(curves.outline)
         _, unlike = nearest(self._codes.squared_distances(curves.codes), self._count, itself)
-        residuals = self._residuals(curves, neighbours)
+        level, amplitude = np.abs(curves.summaries - mean_of_rows(self._summaries, neighbours)).T
         white = self._covariance.whiten(curves.coarse)
         covariance = self._covariance(white, np.where(itself < 0, neighbours[:, 0], itself))
-        for limit in self._encoder.clips:  # a clipped curve leaves the linear model, but is sound
+        residuals = self._peaks.products(curves.outline - self._mean)
+        peak, misfit = np.abs(residuals).max(axis=1), residuals.std(axis=1)
+        for limit in self._encoder.clips:  # a clipped curve leaves the linear models, but is sound
             clipped = (observed == limit).any(axis=1)
             covariance[clipped] = np.minimum(covariance[clipped], self._covariance.usual)
-        bumps = residuals[:, 2:] / self._bump_spread
+            peak[clipped] = np.minimum(peak[clipped], c.FLOOR_Z)
         return np.array(
             [
                 # The plain distance would flag the members of a loose pattern, and the full ratio
@@ -104,9 +114,9 @@ class Anchors:
                 unlike.mean(axis=1) / Texture.WHOLE,
                 covariance,
                 # Where high curves also vary more, as skewed data do, a high level is less odd.
-                residuals[:, 0] / np.maximum(bumps.sum(axis=1) / max(bumps.shape[1], 1), 1),
-                residuals[:, 1],
-                bumps.max(axis=1, initial=0),
+                level / np.maximum(misfit / SIGMA_PER_MEAN_DEVIATION, 1),
+                amplitude,
+                peak,
                 *self.roughness.scan(observed, neighbours, self._encoder.limits)[0],
                 self._encoder.repeats(observed),
             ]
