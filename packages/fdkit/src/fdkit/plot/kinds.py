@@ -42,4 +42,6 @@ def headline(findings: Detection, row: int) -> str:
     context = findings.expectation
     if context is not None and context.ran_like[row] >= 0:
         return f"Ran like a {calendar.day_name[context.ran_like[row]]}"
+    if context is not None and findings.kind[row] in ("level", "amplitude"):
+        return plain_kind("level", findings.excess[row] > 0)
     return plain_kind(findings.kind[row], findings.observed[row] >= findings.typical[row])

@@ -247,7 +247,7 @@ def _titled_period(
         title(ax, f"{name} – {what}", reason + findings.expectation.basis)
     else:
         letters = int(inches(ax)[0] * 16)
-        text = f"{short(name, letters)}\n{short(what, letters)}"
+        text = "\n".join(short(part, letters) for part in (*name.split(", ", 1), what))
         ax.set_title(text, loc="left", fontsize="small", **LITERAL)
 
 
