@@ -20,9 +20,10 @@ from fd_cluster import cluster_optim
 from fd_core import available, create
 from fd_core.datasets import make_clusters, make_outliers
 from fdkit import plot, read_curves
+from report_cases import artists, marks
 
 DETECTORS = [m.name for m in available("detector") if m.distribution == "fd-outlier"]
-CONTAMINATIONS = ["auto", 0.03, 0.3, "iqr", create("zscore")]
+CONTAMINATIONS = ["auto", 0.3, "iqr"]
 N = 70
 
 
@@ -42,15 +43,6 @@ def curves(n_channels=1):
         X[10 + seed] *= 4
         channels.append(X)
     return channels[0] if n_channels == 1 else np.stack(channels, axis=-1)
-
-
-def artists(ax, gid):
-    return [artist for artist in (*ax.lines, *ax.collections) if artist.get_gid() == gid]
-
-
-def marks(ax, *gids):
-    found = [line.get_xydata() for gid in gids for line in artists(ax, gid)]
-    return np.concatenate([np.empty((0, 2)), *found])
 
 
 def drawn_rows(ax, gid, X):

@@ -7,10 +7,32 @@ import subprocess
 
 import pytest
 
+from fdkit import detect
 from fdkit.report import html_page
-from report_cases import HOSTILE, hostile_findings, part, pictures, words
+from report_cases import (
+    HOSTILE,
+    copies,
+    faulty_office,
+    hostile_findings,
+    part,
+    pictures,
+    small_fleet,
+    words,
+)
 
 PROBE = """<body><pre></pre><script>
+// Click 85% of the way down the heat map, and say whose findings then show.
+function choose(frame) {
+  const page = frame.contentDocument, map = page.querySelector(".heat img");
+  if (!map) return null;
+  const height = map.getBoundingClientRect().height;
+  page.querySelector(".heat").scrollTop = 0.85 * height - 100;
+  page.querySelector(".heat").scrollIntoView();
+  const box = map.getBoundingClientRect();
+  page.elementFromPoint(box.left + box.width / 2, box.top + 0.8505 * height).closest("a").click();
+  const card = page.querySelector(":target");
+  return card.offsetHeight && card.querySelector("bdi").textContent;
+}
 function look(frame) {
   const page = frame.contentDocument, all = (tag) => [...page.querySelectorAll(tag)];
   document.querySelector("pre").textContent = JSON.stringify({
@@ -20,10 +42,12 @@ function look(frame) {
     images: all("img").map((image) => image.naturalWidth),
     deadLinks: all("a[href]").filter((link) => !page.getElementById(link.hash.slice(1))).length,
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    visible: all("article").filter((card) => card.offsetHeight).map((card) => card.id),
+    chosen: choose(frame),
     requests: frame.contentWindow.performance.getEntriesByType("resource").length,
   });
 }
-</script><iframe width="400" src="report.html" onload="look(this)"></iframe>"""
+</script><iframe width="400" height="800" src="report.html" onload="look(this)"></iframe>"""
 
 
 @pytest.fixture
@@ -72,3 +96,26 @@ def test_in_a_browser(browse):
     seen, complaints = browse(page.replace("<main>", f'<main><img src="x.png">{HOSTILE[1]}'))
     assert any("x.png" in line for line in complaints)
     assert seen["title"] != "ran"
+
+
+def assert_inert_and_whole(seen, complaints):
+    assert all(seen["images"])
+    assert seen["scripts"] == seen["deadLinks"] == seen["overflow"] == seen["requests"] == 0
+    assert not complaints
+
+
+def test_a_fleet_with_markup_for_names(browse):
+    result = detect(small_fleet(HOSTILE), period="day", each_column=True)
+    seen, complaints = browse(result.to_html())
+    assert_inert_and_whole(seen, complaints)
+    assert set(HOSTILE) <= set(seen["shown"])
+    assert seen["chosen"] == list(result.findings.members)[int(0.8505 * 8)]
+
+
+def test_a_log_and_a_thousand_copies_of_it(browse):
+    findings = detect(faulty_office(), period="day").findings
+    assert_inert_and_whole(*browse(html_page(findings)))
+    seen, complaints = browse(html_page(copies(findings, 1000)))
+    assert_inert_and_whole(seen, complaints)
+    assert seen["visible"] == [f"series-{rank}" for rank in range(1, 7)]
+    assert seen["chosen"] == "building 850, main meter"

@@ -242,7 +242,7 @@ def draw_one(
     draw_observed(ax, sample, curve, flagged, "This curve", joined=fit is None)
     if flagged:
         mark_stretch(ax, grid, at.first, at.last)
-    if not np.isnan(value := curve[at.column]):
+    if not np.isnan((value := curve[at.column]) + at.typical):
         x = grid[at.column]
         ax.plot([x, x], [at.typical, value], color=INK, lw=1, zorder=2.4, gid="departure")
         ax.plot(x, at.typical, "_", color=INK, markersize=9, zorder=2.4, clip_on=False)

@@ -82,7 +82,7 @@ def draw_fleet(ax: Axes, fleet: Fleet) -> None:
         if state and (heat.states == state).any():
             ax.plot([], [], "s", color=colour, label=label)
     if fleet.shared:
-        x = date2num([event.date for event in fleet.shared])
+        x = date2num([event.date for event in fleet.shared]) + (heat.days - 1) / 2
         ax.plot(x, np.full(len(x), -0.9), "v", color=INK, ms=4, label="Shared event", gid="shared")
     ax.set(xlim=extent[:2], ylim=(extent[2], -1.3))
     ax.set_yticks(range(len(names)), [short(name) for name in names], **LITERAL)

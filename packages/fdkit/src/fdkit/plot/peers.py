@@ -22,7 +22,10 @@ class Peers:
     rows, worst_first : ndarray of int
         Its judged curves, and the flagged ones of them.
     pool : ndarray of shape (n_curves, n_points, n_channels)
-        The reference's curves or, without one, the file's own.
+        The readings of the reference's curves or, without one, of the file's own.
+    analysed : ndarray
+        The same curves as the method saw them.
+    sparse : bool
     training, usual : ndarray of int
         The rows of `pool` that the method learnt from, and those of them known or found ordinary.
     estimator : estimator
@@ -33,22 +36,26 @@ class Peers:
     rows: IntArray
     worst_first: IntArray
     pool: FloatArray
+    analysed: FloatArray
+    sparse: bool
     training: IntArray
     usual: IntArray
     estimator: Any
 
     @cached_property
     def bands(self) -> Bands:
-        return Bands.of_model(self.estimator) or Bands.of(self.pool, self.usual)
+        # Sparse readings are too few at each point, but their fitted curves are whole.
+        curves = np.atleast_3d(self.analysed) if self.sparse else self.pool
+        return Bands.of_model(self.estimator) or Bands.of(curves, self.usual)
 
 
 def peers_of(findings: Detection, sample: Sample) -> dict[str, Peers]:
     """Each group in which curves were judged."""
-    judged, reference, pool, clean = findings.judged, findings.reference, sample.values, None
+    judged, reference, clean = findings.judged, findings.reference, None
+    pool, analysed = sample.values, findings.analysed
     if reference is not None and findings.reference_analysed is not None:
-        pool = Sample.of_table(
-            reference, findings.reference_analysed, np.arange(len(reference))
-        ).values
+        analysed, rows = findings.reference_analysed, np.arange(len(reference))
+        pool = Sample.of_table(reference, analysed, rows, bool(findings.preparation)).values
         clean = reference.rows_by_group()
     found = {}
     for name, complete in findings.table.rows_by_group().items():
@@ -60,5 +67,7 @@ def peers_of(findings: Detection, sample: Sample) -> dict[str, Peers]:
             else:
                 training = clean[name]
                 usual = np.setdiff1d(training, findings.screened)
-            found[name] = Peers(name, rows, worst, pool, training, usual, estimator)
+            found[name] = Peers(
+                name, rows, worst, pool, analysed, sample.sparse, training, usual, estimator
+            )
     return found

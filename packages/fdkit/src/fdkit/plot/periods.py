@@ -58,6 +58,12 @@ def is_one_log(findings: Detection) -> bool:
     return dates is not None and len(np.unique(dates)) == len(dates)
 
 
+def why_not_judged(findings: Detection) -> str:
+    """Of findings without a verdict: what stopped the usable curves, if there were any."""
+    usable = findings.problems[findings.table.judged]
+    return str((usable if len(usable) else findings.problems)[-1])
+
+
 def worst_channel(findings: Detection, row: int) -> int:
     return max(0, int(findings.channel[row])) if findings.flagged[row] else 0
 

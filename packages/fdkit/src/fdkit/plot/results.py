@@ -23,6 +23,7 @@ from fdkit.plot.periods import (
     period_name,
     representative_rows,
     timeline_title,
+    why_not_judged,
     worst_channel,
 )
 from fdkit.plot.sample import Sample
@@ -63,7 +64,7 @@ def summary(result: Any, *, ax: Target = None) -> Panels:
     if isinstance(findings, Detection):
         if not findings.judged.any():
             raise ValueError(
-                f"No curve was judged, so there is nothing to draw: {findings.problems[0]}."
+                f"No curve was judged, so there is nothing to draw: {why_not_judged(findings)}."
             )
         sample = Sample.of_findings(findings)
         if findings.expectation is not None:
@@ -196,7 +197,7 @@ def _log_of(result: Any, series: str | None) -> Detection:
     if not isinstance(findings, Detection) or findings.table.dates is None:
         raise ValueError("This picture needs the result of detect or monitor on a log.")
     if not findings.judged.any():
-        raise ValueError(f"No period was judged: {findings.problems[0]}.")
+        raise ValueError(f"No period was judged: {why_not_judged(findings)}.")
     if not is_one_log(findings):
         raise ValueError("This picture needs one curve a period, but the series were pooled.")
     return findings

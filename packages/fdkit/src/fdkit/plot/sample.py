@@ -71,10 +71,14 @@ class Sample:
         return cls(values, X, rows, np.asarray(names), grid, words, channels, sparse)
 
     @classmethod
-    def of_table(cls, table: CurveTable, curves: FloatArray, rows: IntArray) -> Self:
-        """`curves` that stand for these `rows` of the `table`."""
+    def of_table(
+        cls, table: CurveTable, curves: FloatArray, rows: IntArray, prepared: bool = False
+    ) -> Self:
+        """`curves` that stand for these `rows` of the `table`, as read or else `prepared`."""
         values = np.atleast_3d(curves)
-        if table.observed is not table.values or table.sparse:
+        if table.sparse and not prepared:
+            values = np.atleast_3d(table.observed)[rows]
+        elif table.observed is not table.values or table.sparse:
             values = np.where(np.isnan(np.atleast_3d(table.observed)[rows]), np.nan, values)
         words = _unless_numbers(table.grid_labels, table.grid)
         channels = _channel_names(table.channels, values.shape[2])
@@ -85,7 +89,8 @@ class Sample:
     @classmethod
     def of_findings(cls, findings: Findings) -> Self:
         """Every curve as it was analysed, so that a row means the same in both."""
-        return cls.of_table(findings.table, findings.analysed, np.arange(len(findings.table)))
+        rows = np.arange(len(findings.table))
+        return cls.of_table(findings.table, findings.analysed, rows, bool(findings.preparation))
 
     def find(self, curve: int | str) -> int:
         """The position in `values` of the curve with this row number or name."""

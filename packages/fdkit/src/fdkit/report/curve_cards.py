@@ -63,14 +63,11 @@ class Card:
 
 def curve_cards(findings: Detection, sample: Sample, worst: list[OddCurve]) -> list[Card]:
     others = f"{'ordinary' if findings.reference is None else 'reference'} {noun_of(findings)}s"
-    known = (
-        findings.analysed if findings.reference_analysed is None else findings.reference_analysed
-    )
     made = {}
     for peers in {odd.peers.name: odd.peers for odd in worst}.values():
         own = [odd for odd in worst if odd.peers is peers]
         curves = findings.analysed[[odd.row for odd in own]]
-        said = opinions(curves, known, peers.training, sample.grid, findings.method)
+        said = opinions(curves, peers.analysed, peers.training, sample.grid, findings.method)
         for odd, votes in zip(own, said.votes, strict=True):
             usual = peers.pool[peers.usual, odd.at.column, odd.at.channel]
             above = odd.observed >= odd.at.typical
@@ -87,7 +84,10 @@ def curve_picture(findings: Detection, sample: Sample, odd: OddCurve) -> str:
     found = stacked(NARROW, [2.2, 1.1]) if statistic else canvas(NARROW, 2.3)
     expected = expected_curve(peers.estimator, sample.values[row : row + 1])
     fit = sparse_fit(sample, peers.pool[peers.usual], row, channel) if sample.sparse else None
-    draw_one(found[0], sample, row, odd.at, peers.bands, bool(findings.flagged[row]), expected, fit)
+    # The method explains only what it flags, so a close call gets no ring.
+    flagged = bool(findings.flagged[row])
+    at = odd.at if flagged else odd.at._replace(typical=np.nan)
+    draw_one(found[0], sample, row, at, peers.bands, flagged, expected, fit)
     if statistic:
         parts = peers.estimator.contributions(findings.analysed[row : row + 1])[statistic]
         draw_contributions(found[1], sample, np.atleast_3d(parts)[0, :, channel], statistic)

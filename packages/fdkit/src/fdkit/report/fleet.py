@@ -23,6 +23,7 @@ from fdkit.plot.periods import (
     period_days,
     period_name,
     present_mean,
+    why_not_judged,
     worst_channel,
 )
 from fdkit.plot.sample import Sample
@@ -93,7 +94,9 @@ def fleet_report(fleet: Fleet) -> str:
         ranks={name: rank + 1 for rank, name in enumerate(names)},
         max_shown=MAX_SHOWN,
         attention={record["series"]: record for record in fleet.ranking.needy},
-        unjudged=[name for name, m in fleet.members.items() if not m.judged.any()],
+        unjudged={
+            name: why_not_judged(m) for name, m in fleet.members.items() if not m.judged.any()
+        },
         n_flagged=sum(int(m.flagged.sum()) for m in everyone),
         n_episodes=len(fleet.ranking.episodes),
         heat=heat,
@@ -101,7 +104,7 @@ def fleet_report(fleet: Fleet) -> str:
         last=heat and heat.start + heat.n_days - 1,
         heat_image=heat and _png(heat),
         ticks=heat and _ticks(heat),
-        across=lambda day: heat and _across(heat, day),
+        across=lambda day: heat and _across(heat, day, heat.days / 2),
         states=STATES,
     )
 
@@ -120,7 +123,7 @@ def _member(
         sample = Sample.of_findings(found)
         picture = timelines(found, sample, CARD_BUDGET)
         if not picture and found.expectation is not None:
-            picture = period_picture(found, sample, int(np.nanargmax(found.score)))
+            picture = period_picture(found, sample, int(np.nanargmax(found.score)), wide=True)
     elif found.judged.any():
         sparkline = _sparkline(found, min(400, _SPARK_POINTS // n_series))
     return Member(name, found, told, periods, *counts, picture, sparkline)
@@ -176,9 +179,9 @@ def _png(heat: HeatMap) -> str:
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
-def _across(heat: HeatMap, day: date | np.datetime64) -> float:
-    """How far across the heat map a day starts, in per cent."""
-    return round(100 * int((np.datetime64(day, "D") - heat.start).astype(int)) / heat.n_days, 2)
+def _across(heat: HeatMap, day: date, later: float = 0) -> float:
+    """How far across the heat map, in per cent, the time `later` days after a day's start is."""
+    return round(100 * ((day - heat.start.item()).days + later) / heat.n_days, 2)
 
 
 def _ticks(heat: HeatMap) -> list[tuple[float, str]]:

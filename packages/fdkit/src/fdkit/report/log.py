@@ -31,6 +31,8 @@ def log_parts(findings: Detection, sample: Sample, close: list[int]) -> dict[str
     carded = set(list(dict.fromkeys(representative_rows(findings) + worst))[:MAX_CARDS])
     judged = np.flatnonzero(findings.judged).tolist()
     latest = judged[-1:] if findings.partial is not None or len(judged) == 1 else []
+    latest = [row for row in latest if row not in carded]
+    wide = {*latest, *(carded if len(carded) == 1 else ())}
     episodes = largest_first(findings.episodes)
     return {
         "context": findings.expectation,
@@ -38,11 +40,13 @@ def log_parts(findings: Detection, sample: Sample, close: list[int]) -> dict[str
         "max_timelines": MAX_TIMELINES,
         "episodes": episodes,
         "episode_pictures": [_episode(findings, sample, e) for e in episodes[:MAX_EPISODES]],
+        "wide": wide,
         "carded": [row for row in worst if row in carded],
         "rest": [row for row in worst if row not in carded],
-        "latest": [row for row in latest if row not in carded],
+        "latest": latest,
         "pictures": {
-            row: period_picture(findings, sample, row) for row in {*carded, *close, *latest}
+            row: period_picture(findings, sample, row, row in wide)
+            for row in {*carded, *close, *latest}
         },
     }
 
@@ -60,10 +64,10 @@ def timelines(findings: Detection, sample: Sample, budget: int = OVERVIEW_BUDGET
     return image(found, budget)
 
 
-def period_picture(findings: Detection, sample: Sample, row: int) -> str:
-    (ax,) = canvas(NARROW, 2.3)
+def period_picture(findings: Detection, sample: Sample, row: int, wide: bool = False) -> str:
+    (ax,) = canvas(WIDE, 3.2) if wide else canvas(NARROW, 2.3)
     draw_period(ax, findings, sample, row, worst_channel(findings, row))
-    return image([ax], CARD_BUDGET, legend=False)
+    return image([ax], CARD_BUDGET, legend=wide)
 
 
 def _episode(findings: Detection, sample: Sample, episode: Episode) -> str:
