@@ -80,7 +80,7 @@ def ladder(n=20):
 def office(n_days=140, seed=0):
     """An hourly log from Monday 6 January 2025, busy by day on weekdays."""
     stamps = pd.date_range("2025-01-06", periods=24 * n_days, freq="h", name="time")
-    busy = (stamps.dayofweek < 5) * np.tile(np.hanning(24), n_days)
+    busy = (stamps.day_of_week < 5) * np.tile(np.hanning(24), n_days)
     noise = np.random.default_rng(seed).normal(0, 0.2, len(stamps))
     return pd.Series(10 + 20 * busy + noise, stamps, name="load")
 

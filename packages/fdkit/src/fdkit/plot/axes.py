@@ -6,17 +6,20 @@ from collections.abc import Collection, Sequence
 from typing import Any, TypeAlias, cast
 
 import numpy as np
+from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, DayLocator
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import StrMethodFormatter
 from numpy.typing import NDArray
 
+from fd_core.arrays import FloatArray
 from fdkit.plot.style import FAINT, LITERAL, MUTED, NOTE, short
 
 Panels: TypeAlias = Axes | NDArray[np.object_]
 Target: TypeAlias = Panels | Sequence[Axes] | None
+
+_dates: Any = dates  # matplotlib ships no types for this module
 
 MAX_PANELS = 48
 _LETTER_INCHES, _NOTE_LETTER_INCHES = 0.07, 0.058
@@ -102,15 +105,22 @@ def label_ticks(ax: Axes, positions: NDArray[Any], labels: NDArray[np.object_]) 
     ax.set_xticks(positions[::stride], words, **LITERAL)
 
 
+def as_days(when: Any) -> FloatArray:
+    """Dates as positions on a date axis."""
+    return np.asarray(_dates.date2num(when), dtype=np.float64)
+
+
 def date_ticks(ax: Axes) -> None:
     """Label the x axis, whose limits are set, with as many dates as fit."""
     days = np.ptp(ax.get_xlim())
     most = max(4, int(inches(ax)[0] * 1.3))
-    locator = AutoDateLocator(minticks=3, maxticks=most) if days > 5 else DayLocator()
+    locator = _dates.AutoDateLocator(minticks=3, maxticks=most) if days > 5 else _dates.DayLocator()
     ax.xaxis.set_major_locator(locator)
     formats = ["%Y", "%b", *["%d %b"] * 4]
     firsts = ["", "%b %Y", *formats[2:]]
-    ax.xaxis.set_major_formatter(ConciseDateFormatter(locator, None, formats, None, firsts, False))
+    ax.xaxis.set_major_formatter(
+        _dates.ConciseDateFormatter(locator, None, formats, None, firsts, False)
+    )
 
 
 def plain_numbers(ax: Axes) -> None:

@@ -6,11 +6,10 @@ from typing import Self
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
-from matplotlib.dates import date2num
 from numpy.typing import NDArray
 
 from fdkit.findings import Detection, Fleet
-from fdkit.plot.axes import date_ticks, inches, title
+from fdkit.plot.axes import as_days, date_ticks, inches, title
 from fdkit.plot.periods import period_days
 from fdkit.plot.style import FLAGGED, INK, LITERAL, TYPICAL, short
 
@@ -74,7 +73,7 @@ def draw_fleet(ax: Axes, fleet: Fleet) -> None:
     names = list(fleet.members)[: min(MAX_NAMED, max(1, int(inches(ax)[1] / 0.13)))]
     if (heat := HeatMap.of([fleet.members[name] for name in names])) is None:
         raise ValueError("No series could be read, so there is nothing to draw.")
-    left = date2num(heat.start) - 0.5
+    left = float(as_days(heat.start)) - 0.5
     extent = left, left + heat.n_days, len(names) - 0.5, -0.5
     ax.imshow(heat.pixels, aspect="auto", interpolation="nearest", extent=extent, gid="states")
     ax.hlines(np.arange(len(names)) + 0.5, *extent[:2], color="white", linewidth=1)
@@ -82,7 +81,7 @@ def draw_fleet(ax: Axes, fleet: Fleet) -> None:
         if state and (heat.states == state).any():
             ax.plot([], [], "s", color=colour, label=label)
     if fleet.shared:
-        x = date2num([event.date for event in fleet.shared]) + (heat.days - 1) / 2
+        x = as_days([event.date for event in fleet.shared]) + (heat.days - 1) / 2
         ax.plot(x, np.full(len(x), -0.9), "v", color=INK, ms=4, label="Shared event", gid="shared")
     ax.set(xlim=extent[:2], ylim=(extent[2], -1.3))
     ax.set_yticks(range(len(names)), [short(name) for name in names], **LITERAL)

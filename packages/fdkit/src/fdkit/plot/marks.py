@@ -118,7 +118,7 @@ def lines(ax: Axes, grid: FloatArray, X: FloatArray, sparse: bool = False, **loo
     ax.add_collection(LineCollection(segments, rasterized=rasterized, **look))
     beside = np.pad(read, [(0, 0), (1, 1)])
     if len(dots := vertices[read if sparse else read & ~beside[:, :-2] & ~beside[:, 2:]]):
-        shared = {key: look[key] for key in ("color", "zorder") if key in look}
+        shared: dict[str, Any] = {key: look[key] for key in ("color", "zorder") if key in look}
         size, alpha = 2 + 2 * np.max(look.get("linewidth", 1)), np.max(look.get("alpha", 1))
         shared |= {"markersize": size, "alpha": alpha, "rasterized": len(dots) > _VECTOR_DOTS}
         ax.plot(*dots.T, "o", markeredgewidth=0, gid="readings", **shared)

@@ -1,14 +1,14 @@
 """A log in context: each period against its own expected curve, and the whole log over time."""
 
 from datetime import date
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import date2num
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.findings import Detection, Episode
-from fdkit.plot.axes import date_ticks, inches, plain_numbers
+from fdkit.plot.axes import as_days, date_ticks, inches, plain_numbers
 from fdkit.plot.curves import draw_observed, mark_stretch
 from fdkit.plot.labels import write_names
 from fdkit.plot.marks import band, line, lines
@@ -125,7 +125,7 @@ def on_calendar(findings: Detection, levels: FloatArray, width: int = 1) -> Floa
 
     A first row is added: the middle of each such bin, in matplotlib's days.
     """
-    days, step = date2num(findings.table.dates), period_days(findings)
+    days, step = as_days(findings.table.dates), period_days(findings)
     slots = ((days - days.min()) // step).astype(np.intp)
     spread = np.full((1 + len(levels), slots.max() + 1), np.nan)
     spread[0] = days.min() + step * np.arange(slots.max() + 1)
@@ -147,7 +147,7 @@ def draw_timeline(
     With an `episode`: just its hours, and the time around it.
     """
     assert findings.table.dates is not None
-    days, step = date2num(findings.table.dates), period_days(findings)
+    days, step = as_days(findings.table.dates), period_days(findings)
     curves, (start, end) = observed_and_baseline(findings, channel), (days.min(), days.max())
     if episode is not None:
         curves = curves[..., episode_columns(episode, curves.shape[2])]
@@ -164,14 +164,19 @@ def draw_timeline(
     label = f"Observed{by_week}"
     lines(ax, x, observed[None], color=INK, linewidth=1.1, zorder=2.2, label=label, gid="observed")
     if findings.expectation is not None:
-        look = {"color": TYPICAL, "linewidth": 1.1, "zorder": 2.1, "gid": "expected"}
+        look: dict[str, Any] = {
+            "color": TYPICAL,
+            "linewidth": 1.1,
+            "zorder": 2.1,
+            "gid": "expected",
+        }
         lines(ax, x, baseline[None], label="Expected", **look)
     for shaded in findings.episodes if episode is None else [episode]:
         if shaded.channel == channel:
             ends = days[shaded.first] - step / 2, days[shaded.last] + step / 2
             ax.axvspan(*ends, fc=EPISODE, ec="white", zorder=0.4, label="Episode", gid="episode")
-    margin = max(step / 2, 0.01 * (end - start))
-    ax.set_xlim(start - margin, end + margin)
+    pad = max(step / 2, 0.01 * (end - start))
+    ax.set_xlim(start - pad, end + pad)
     date_ticks(ax)
     plain_numbers(ax)
     rows = findings.worst_first
@@ -187,8 +192,13 @@ def _mark_flagged(
     dates, y = findings.table.dates, levels[0]
     assert dates is not None
     size = 4.5 if len(rows) <= 60 else 3
-    look = {"color": FLAGGED, "markersize": size, "zorder": 2.5, "markeredgewidth": 0.3}
-    ax.plot(x[rows], y[rows], "D", label="Flagged", gid="flagged", **look)  # type: ignore[arg-type]
+    look: dict[str, Any] = {
+        "color": FLAGGED,
+        "markersize": size,
+        "zorder": 2.5,
+        "markeredgewidth": 0.3,
+    }
+    ax.plot(x[rows], y[rows], "D", label="Flagged", gid="flagged", **look)
     if named:
         # Neighbouring periods share one name, at the one that lies farthest from its expectation.
         ordered = rows[np.argsort(x[rows])]

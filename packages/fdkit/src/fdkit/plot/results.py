@@ -38,9 +38,9 @@ _EXAMPLES = 4
 def summary(result: Any, *, ax: Target = None) -> Panels:
     """Draw the one picture of a result; this is its ``plot()``.
 
-    A log judged in context is drawn over time, above its oddest periods against their expected
-    curves. Other curves are drawn as by `outliers` or `clusters`, scores as by `threshold`, and a
-    fleet as a heat map of the 40 series that most need attention.
+    A log judged in context is drawn over time, above up to four flagged periods against their
+    expected curves. Other curves are drawn as by `outliers` or `clusters`, scores as by
+    `threshold`, and a fleet as a heat map of the 40 series that most need attention.
 
     Parameters
     ----------
@@ -56,9 +56,13 @@ def summary(result: Any, *, ax: Target = None) -> Panels:
 
     Examples
     --------
-    >>> import fdkit
-    >>> len(summary(fdkit.detect("docs/data/office_log.csv", period="day"))) > 1
-    True
+    >>> import fdkit, pandas as pd
+    >>> hours = pd.date_range("2025-01-06", periods=28 * 24, freq="h")
+    >>> log = pd.Series(np.random.default_rng(0).normal(10, 0.1, len(hours)), hours)
+    >>> log["2025-01-22 01:00":"2025-01-22 04:00"] += 5
+    >>> result = fdkit.detect(log, period="day")
+    >>> [text.get_text() for text in summary(result)[0].texts][0]
+    '22 Jan'
     """
     findings: AnyFindings = getattr(result, "findings", result)
     if isinstance(findings, Detection):
@@ -115,9 +119,13 @@ def timeline(
 
     Examples
     --------
-    >>> import fdkit
-    >>> timeline(fdkit.detect("docs/data/office_log.csv", period="day")).get_title("left")
-    'office_log.csv: daily mean'
+    >>> import fdkit, pandas as pd
+    >>> hours = pd.date_range("2025-01-06", periods=28 * 24, freq="h")
+    >>> log = pd.Series(np.random.default_rng(0).normal(10, 0.1, len(hours)), hours)
+    >>> log["2025-01-22 01:00":"2025-01-22 04:00"] += 5
+    >>> result = fdkit.detect(log, period="day")
+    >>> timeline(result).get_legend_handles_labels()[1]
+    ['Observed', 'Expected', 'Flagged']
     """
     findings = _log_of(result, series)
     sample = Sample.of_findings(findings)
@@ -160,10 +168,13 @@ def period(
 
     Examples
     --------
-    >>> import fdkit
-    >>> result = fdkit.detect("docs/data/office_log.csv", period="day")
-    >>> period(result).get_legend_handles_labels()[1][:2]
-    ['Expected', '95% band']
+    >>> import fdkit, pandas as pd
+    >>> hours = pd.date_range("2025-01-06", periods=28 * 24, freq="h")
+    >>> log = pd.Series(np.random.default_rng(0).normal(10, 0.1, len(hours)), hours)
+    >>> log["2025-01-22 01:00":"2025-01-22 04:00"] += 5
+    >>> result = fdkit.detect(log, period="day")
+    >>> period(result).get_title("left")
+    'Wed 22 Jan 2025 – Unusually high'
     """
     findings = _log_of(result, series)
     if findings.expectation is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ class Sample:
     def of(cls, X: "ArrayLike | Self", estimator: Any = None) -> Self:
         """From an array, a DataFrame or a `CurveTable`; `estimator` may know the grid."""
         if isinstance(X, Sample):
-            return cast(Self, X)
+            return X
         if isinstance(X, CurveTable):
             rows = np.flatnonzero(X.judged)
             curves = X.observed if getattr(estimator, "takes_nan", False) else X.values

@@ -70,8 +70,8 @@ def draw_outlier_map(ax: Axes, assessed: Assessed, channel: int) -> None:
     for axis in ax.xaxis, ax.yaxis:
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axis.set_minor_formatter(NullFormatter())
-    ax.axvline(limits[0], **FENCE | {"label": "Limit"})
-    ax.axhline(limits[1], **FENCE | {"label": "Limit"})
+    ax.axvline(limits[0], **FENCE)
+    ax.axhline(limits[1], **FENCE)
     ax.update_datalim([limits / 10, 2 * limits])
     beyond = assessed.beyond("leverage", channel) | assessed.beyond("residual", channel)
     assessed.scatter(ax, t2, q, beyond)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from fd_core.arrays import BoolArray, FloatArray
 from fdkit.adapter import ScoredCurves, score_curves
-from fdkit.plot.axes import finish, panels
+from fdkit.plot.axes import as_days, finish, panels
 from fdkit.plot.marks import points
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FENCE
@@ -111,10 +111,9 @@ def draw_strip(
     cut: float,
     beyond: BoolArray | None = None,
 ) -> None:
-    """A value for each row number or date, and the fence at `cut`."""
+    """A value for each row number or date, and the fence at `cut`. Dates then need `date_ticks`."""
     if rows.dtype.kind == "M":
-        ax.xaxis_date()
-        rows = ax.convert_xunits(rows)  # type: ignore[no-untyped-call]
+        rows = as_days(rows)
     else:
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if np.isfinite(cut):

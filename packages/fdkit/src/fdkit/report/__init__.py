@@ -25,7 +25,7 @@ def html_page(findings: AnyFindings) -> str:
     Examples
     --------
     >>> import fdkit
-    >>> html_page(fdkit.detect("docs/data/elnino.csv").findings)[:15]
+    >>> html_page(fdkit.threshold([*range(50), 999]).findings)[:15]
     '<!DOCTYPE html>'
     """
     with report_style():

@@ -1,5 +1,7 @@
 """The report of `fdkit cluster`."""
 
+from typing import Any
+
 import numpy as np
 from scipy.linalg import eigh
 
@@ -61,7 +63,10 @@ def _map(findings: Clustering) -> str:
     (ax,) = canvas(WIDE, 4.0)
     for number in numbers:
         own = findings.cluster[rows] == number
-        look = {"color": cluster_look(number - 1)[0], "marker": "os^Dv"[(number - 1) % 5]}
+        look: dict[str, Any] = {
+            "color": cluster_look(number - 1)[0],
+            "marker": "os^Dv"[(number - 1) % 5],
+        }
         label = f"Cluster {number}"
         ax.plot(
             x[own],

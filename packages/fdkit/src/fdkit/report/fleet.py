@@ -33,7 +33,7 @@ from fdkit.report.page import render
 
 MAX_SERIES, MAX_SHOWN = 1000, 6
 # What all the series of a page share, so that it stays under 5 MB.
-_SPARK_POINTS, _LINES = 60_000, 5_000
+_SPARK_POINTS, _LINES = 60_000, 7_000
 _SPARK_HEIGHT = 100
 
 
@@ -175,13 +175,15 @@ def _path(heights: FloatArray) -> str:
 
 def _png(heat: HeatMap) -> str:
     buffer = io.BytesIO()
-    imsave(buffer, heat.pixels, format="png", origin="upper", metadata={"Software": None})
+    imsave(buffer, heat.pixels, format="png", origin="upper")
     return "data:image/png;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def _across(heat: HeatMap, day: date, later: float = 0) -> float:
     """How far across the heat map, in per cent, the time `later` days after a day's start is."""
-    return round(100 * ((day - heat.start.item()).days + later) / heat.n_days, 2)
+    return round(
+        100 * (int((np.datetime64(day) - heat.start).astype(int)) + later) / heat.n_days, 2
+    )
 
 
 def _ticks(heat: HeatMap) -> list[tuple[float, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from fdkit.findings import AnyFindings, Findings
+from fdkit.findings import AnyFindings, Clustering, Detection, Findings
 from fdkit.plot.results import MAX_OVERVIEW
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import sentence, short
@@ -52,7 +52,9 @@ def render(template: str, findings: AnyFindings, source: str, **context: Any) ->
     )
 
 
-def render_curves(template: str, findings: Findings, sample: Sample, **context: Any) -> str:
+def render_curves(
+    template: str, findings: Detection | Clustering, sample: Sample, **context: Any
+) -> str:
     """Fill a template that extends curves.html."""
     table = findings.table
     skipped = np.flatnonzero(~findings.judged)
