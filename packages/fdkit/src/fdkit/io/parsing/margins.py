@@ -88,7 +88,7 @@ def _count_title_rows(rows: Sequence[Row], used: list[int]) -> int:
         if len(words) == width and all(words) and not _UNITS.fullmatch(filled(at)[0]):
             apart = not filled(at - 1) or filled(at - 1)[0].startswith(("#", "sep=", "```"))
             before_dates = width == 2 and not is_word(filled(below)[0])
-            narrower = len(filled(start)) > width and not all(map(is_word, filled(below)))
+            narrower = len(filled(start)) > width and not all(map(is_word, filled(used[-1])))
             if narrower or (width <= 2 and apart) or before_dates:
                 start = at
     return start
