@@ -108,6 +108,7 @@ def test_spikes_and_dropouts_are_no_codes(read):
 def test_encodings(read, encoding, names):
     table = read(WIDE[:3].set_axis(names.split()).to_csv().encode(encoding))
     assert list(table.names) == names.split()
+    assert "`encoding`" in table.notes[0]
 
 
 def test_durations_past_a_day(read):

@@ -100,7 +100,9 @@ def test_compressed_files(read, pack, monkeypatch):
         read(data)
 
 
-def test_a_zip_of_two_tables(read):
+def test_what_a_zip_may_hold(read):
+    WIDE.to_excel(book := io.BytesIO(), index=False)
+    assert_array_equal(read(zipped(book.getvalue())), X)
     with pytest.raises(InputError, match="must hold one table"):
         read(zipped(b"1", b"2"))
 

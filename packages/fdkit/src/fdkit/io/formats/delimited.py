@@ -26,7 +26,7 @@ TYPED_BYTES = 1 << 20
 
 
 def read_delimited(data: bytes, options: Options, typed: bool = True) -> Sheet:
-    data = _as_utf8(data, options.encoding)
+    data, notes = _as_utf8(data, options.encoding)
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
         raise InputError(f"Line {line} holds a NUL character: the file is damaged, or not text.")
@@ -45,6 +45,7 @@ def read_delimited(data: bytes, options: Options, typed: bool = True) -> Sheet:
             records = csv.reader(io.StringIO(data.decode(), newline=""), delimiter=separator)
             return read_records(records, code, separator, options)
         head = find_head(rows, options)
+        head.notes.extend(notes)
         body = pa.py_buffer(data)[len("".join(lines[: parsed[head.body - 1][1]]).encode()) :]
         sample = [row for row in rows[head.body :] if row]
         columns = None
@@ -58,17 +59,20 @@ def read_delimited(data: bytes, options: Options, typed: bool = True) -> Sheet:
     return body_sheet(head, columns, options, separator)
 
 
-def _as_utf8(data: bytes, encoding: str | None) -> bytes:
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text, and a note if its encoding is a guess among those that look alike."""
     if not encoding and data.isascii() and b"\0" not in data[:100]:
-        return data
+        return data, []
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
     name = encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
     if name is None:
         raise InputError("This is not text, xlsx, Parquet or .npy. If it is text, pass `encoding`.")
+    sure = encoding or name.lower().startswith(("utf", "ascii"))
+    notes = [] if sure else [f"Read the text as {name}; if names look wrong, pass `encoding`."]
     try:
-        return data.decode(name).removeprefix("\ufeff").encode()
+        return data.decode(name).removeprefix("\ufeff").encode(), notes
     except (LookupError, UnicodeError) as error:
         raise InputError(f"Cannot read the text ({error}): pass the right `encoding`.") from None
 
@@ -92,7 +96,8 @@ def _uncomment_header(lines: list[str], separator: str) -> list[str]:
         return lines
     comments = [line.replace(separator, "_") for line in lines[:count]]
     if (last := lines[count - 1][2:]).count(separator) == lines[-1].count(separator) > 0:
-        comments[-1] = last
+        above_numbers = is_number(lines[count].split(separator)[0])
+        comments[-1] = last if above_numbers else lines[count - 1]
     return comments + lines[count:]
 
 

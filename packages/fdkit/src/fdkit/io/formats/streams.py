@@ -24,7 +24,6 @@ _DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     b"\xfd7zXZ": lzma.open,
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
-_WORKBOOK_PARTS = (b"[Content_Types].xml", b"opendocument.spreadsheet")
 # Spark and others keep unfinished work under names that start so, and Excel its lock files.
 _HIDDEN = (".", "_", "~$")
 
@@ -58,8 +57,11 @@ def is_parquet(file: Path) -> bool:
 
 
 def is_workbook(data: bytes) -> bool:
-    zipped = data.startswith(b"PK\x03\x04") and any(part in data for part in _WORKBOOK_PARTS)
-    return zipped or data.startswith(b"\xd0\xcf\x11\xe0")
+    if not data.startswith(b"PK\x03\x04"):
+        return data.startswith(b"\xd0\xcf\x11\xe0")
+    return bool(
+        {"[Content_Types].xml", "mimetype"} & {*zipfile.ZipFile(io.BytesIO(data)).namelist()}
+    )
 
 
 def read_bytes(source: Any) -> bytes:

@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 from datetime import timedelta
+from functools import reduce
 from itertools import chain
 from xml.etree import ElementTree
 
@@ -66,17 +67,25 @@ def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
     link = next(link for link in links if link.get("Id") in sheet.attrib.values())
     target = link.attrib["Target"]
     xml = archive.read(target[1:] if target.startswith("/") else f"xl/{target}")
-    cells = re.findall(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', xml)
-    if not cells:
+    n_cells = xml.count(b"</c>")
+    most = 10 * n_cells + _MOST_EMPTY_CELLS
+    # The declared area may also count cells that have only a format, which cost nothing.
+    declared = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', xml)
+    if declared and _area(declared[1], declared[2]) <= most:
         return
-    letters = max({cell[0] for cell in cells}, key=lambda text: (len(text), text))
-    width = sum((letter - 64) * 26**at for at, letter in enumerate(reversed(letters)))
-    height = int(cells[-1][1])
-    if width * height > 10 * len(cells) + _MOST_EMPTY_CELLS:
+    letters, row = b"A", b"1"
+    for cell in re.finditer(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>', xml):
+        letters, row = max(letters, cell[1], key=lambda text: (len(text), text)), cell[2]
+    if _area(letters, row) > most:
         raise InputError(
-            f"The sheet {quoted(name)} has {len(cells):,} cells, but they reach to row {height:,} "
+            f"The sheet {quoted(name)} has {n_cells:,} cells, but they reach to row {int(row):,} "
             f"and column {letters.decode()}. Delete the stray cells far from the table."
         )
+
+
+def _area(letters: bytes, row: bytes) -> int:
+    """The number of cells from A1 to this one."""
+    return int(row) * reduce(lambda number, letter: 26 * number + letter - 64, letters, 0)
 
 
 def _text(cell: object) -> str:

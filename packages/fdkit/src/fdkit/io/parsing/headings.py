@@ -44,7 +44,7 @@ def _months(labels: Sequence[str]) -> FloatArray:
 
 def _clocks(labels: Sequence[str]) -> FloatArray:
     hours = clock_times(pa.array(labels, pa.string()))[0] / HOUR
-    for at in np.flatnonzero(np.isnan(hours)):
+    for at in np.flatnonzero(np.isnan(hours)).tolist():
         if duration := _DURATION.fullmatch(labels[at]):
             hours[at] = np.dot(list(map(float, duration.groups("0"))), [24, 1, 1 / 60, 1 / 3600])
     return hours
