@@ -111,6 +111,7 @@ def test_closed_streams(detect, fdkit, tmp_path, monkeypatch):
 def test_sigterm_leaves_no_draft(curves, tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: signal.raise_signal(signal.SIGTERM))
     monkeypatch.setattr("sys.argv", ["fdkit", "detect", str(curves), "-o", str(tmp_path / "o.csv")])
+    monkeypatch.setattr("gc.set_threshold", id)
     before = signal.getsignal(signal.SIGTERM)
     try:
         with pytest.raises(SystemExit, match="143"):

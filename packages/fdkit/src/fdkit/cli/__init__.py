@@ -1,5 +1,7 @@
 """The command line. Nothing here imports a numerical library until a command needs it."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -38,6 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run a command. A user's mistake ends in a line or two and exit code 2."""
     words = list(sys.argv[1:] if arguments is None else arguments)
     if arguments is None:
+        # Imports leave no garbage, yet collecting during them and at exit costs a quarter of a
+        # small run's time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
         # A notebook leaves this behind, naming a backend that need not be installed here.
         os.environ.pop("MPLBACKEND", None)
         # Exit by an exception, so that unfinished files are removed.
