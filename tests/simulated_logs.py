@@ -18,4 +18,5 @@ def office(n_days=182, n_points=24, *, seed=0, weekmask="1111100", season=0.25):
     seasonal = 1 + season * np.cos(2 * np.pi * np.arange(n_days) / 365 + seed)[:, None]
     noise = _dependent(rng, n_days * n_points, 0.8).reshape(n_days, n_points)
     weather = _dependent(rng, n_days, 0.6)[:, None]
-    return (8 + 12 * busy + np.sin(2 * np.pi * time)) * seasonal + 0.3 * noise + 0.2 * weather, dates
+    usual = (8 + 12 * busy + np.sin(2 * np.pi * time)) * seasonal
+    return usual + 0.3 * noise + 0.2 * weather, dates

@@ -43,7 +43,8 @@ def stretch_indicators(n_cells: int) -> FloatArray:
 
 @cache
 def _lags(n_cells: int) -> IntArray:
-    return np.abs(np.arange(n_cells) - np.arange(n_cells)[:, None])
+    cells = np.arange(n_cells)
+    return np.asarray(np.abs(cells - cells[:, None]))
 
 
 @dataclass(frozen=True)

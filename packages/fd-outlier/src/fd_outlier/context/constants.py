@@ -24,11 +24,13 @@ STRETCH_WIDTHS = (2, 3, 5, 8)
 SHIFT_HOURS = 2
 SHIFT_TRIES = 10  # the expected curve is noisy too, so a shift's p-value is multiplied by this
 # A statistic's tail is exponential through these quantiles, unless the normal tail is heavier.
-TAIL_QUANTILES = (0.75, 0.95)
+TAIL_QUANTILES = (0.5, 0.9)
 # A period with a p-value of exp(-this) has half its weight in the next round.
 HALF_WEIGHT = 7.0
 # Another weekday or a shift is only tested if it differs from the period's own by this z-score.
 DISTINCT = 4.5
+# A day ran like another weekday if that leaves at most this share of the sum of squares.
+RESEMBLANCE = 0.75
 
 # A period this many times above or below the usual size is a fault of units.
 GROSS_RATIO = 100.0

@@ -76,10 +76,16 @@ class Model:
             level = np.asarray(self.structure.transform.centre)
             times = series.days[self.structure.rows] // series.length
             self.changes = find_changes(self.structure.rest, times, level, self.window)
+        settled = self._ordinary.copy()
+        for start, stop, _ in self.changes:  # one that is too short to be a norm is not learnt
+            settled[self.structure.rows[start:stop]] &= stop - start >= 2 * self.window
+        self._ordinary = _if_enough(settled, self._ordinary)
+        # Blank periods, such as dry days, say nothing of how far the others stray.
+        self._calibrating = _if_enough(self._ordinary & ~screen.flat, self._ordinary)
         # Identical periods leave residuals of rounding alone, which must not look large.
         centre, inverse = self.structure.transform.centre, self.structure.transform.inverse
-        spread, level = float(np.abs(self.structure.rest).max()), float(np.abs(centre).max())
-        least = 1e-6 * spread + 1e-12 * level or 1.0
+        spread, size = float(np.abs(self.structure.rest).max()), float(np.abs(centre).max())
+        least = 1e-6 * spread + 1e-12 * size or 1.0
         self._least = least, float(np.abs(inverse(least + spread) - inverse(spread)).max())
 
     def _breaks(self) -> list[int]:
@@ -115,6 +121,7 @@ class Model:
         if structure.transform.root:
             floor = min(0.0, np.fmin.reduce(series.values[self._ordinary], None))
             expected, lower = np.maximum(expected, floor), np.maximum(lower, floor)
+        expected[np.abs(expected) < self._least[1]] = 0
         return Judgement(surprise, expected, lower, upper, ran_like, roughness, rates)
 
     def _first_weights(self, breaks: list[int]) -> FloatArray:
@@ -128,7 +135,7 @@ class Model:
         squares = np.square(rest - level[0]).sum(axis=1) + 1e-300
         weights = np.zeros(len(self.series))
         weights[rows] = np.minimum(1, 4 * np.median(squares) / squares) ** 2
-        return weights
+        return weights * self._ordinary
 
     def _smoothers(self, loadings: FloatArray, breaks: list[int]) -> tuple[Smoother, LocalScale]:
         terms = self.structure.terms(loadings, breaks, weather=self._basis != "distant")
@@ -145,11 +152,12 @@ class Model:
     ) -> _Round:
         mean, variance = smoother.predict(self.structure.Y, weights, basis)
         residuals = self.structure.Y - mean
+        residuals[np.abs(residuals) < self._least[0]] = 0
         inflation = np.sqrt(1 + variance)[:, None]
         scale = scaler(residuals / inflation, weights, self._least[0])
         scale *= inflation
         scale[self.series.holidays] *= _HOLIDAY_SCALE
-        whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._ordinary)
+        whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._calibrating)
         return _Round(mean, scale, whitened)
 
     def _test_shape(
@@ -161,7 +169,7 @@ class Model:
         """
         level, n = (fit.mean + self.structure.transform.centre)[:, points], len(self.structure.rows)
         statistics, tries = fit.whitened.shape_statistics(level)
-        surprise = largest_surprise(statistics, tries, self._ordinary)
+        surprise = largest_surprise(statistics, tries, self._calibrating)
         # Holidays and changes of the clock would make these two tails heavy, and they are what is
         # to be found, so the tails are not calibrated.
         z, weekday = fit.whitened.towards(own[:, points], self.structure.profiles[:, None, points])
@@ -170,8 +178,16 @@ class Model:
         shifts = np.add.outer([lag, -lag], np.arange(level.shape[1])) % level.shape[1]
         z = fit.whitened.towards(level, level[:, shifts].swapaxes(0, 1))[0]
         shifted = normal_surprise(z, constants.SHIFT_TRIES, n)
-        # Sunday hours may be a better name than the test that happens to be most surprised.
         like = (other_day > constants.HALF_WEIGHT) & (other_day > shifted)
+        # The name must also account for most of what a reader sees.
+        rows = np.flatnonzero(like)
+        before = np.nan_to_num((self.structure.Y[rows] - fit.mean[rows])[:, points])
+        change = (self.structure.profiles[weekday[rows]] - own[rows])[:, points] * (before != 0)
+        after = before - change
+        # The weather may have moved the level, so a fit about the mean counts too.
+        like[rows] = (after.var(axis=1) < constants.RESEMBLANCE * before.var(axis=1)) | (
+            np.vecdot(after, after) < constants.RESEMBLANCE * np.vecdot(before, before)
+        )
         return np.maximum(surprise, np.maximum(other_day, shifted)), np.where(like, weekday, -1)
 
     def _test_texture(
@@ -180,14 +196,19 @@ class Model:
         """The largest surprise among a spike, noise and a stuck sensor; and what names them."""
         X = self.series.values
         bends = second_differences((X - expected)[:, points])
+        bends[np.abs(bends) < 4 * self._least[1]] = 0
         bends /= scaler(bends, weights, self._least[1])
         bends[self.series.holidays] /= _HOLIDAY_SCALE
         statistics, tries, roughness = texture_statistics(bends)
         rates = repeat_rates(X, expected, weights, self.series.weekdays)
         stuck = stuck_surprise(rates[:, : bends.shape[1] - 1])
-        stuck = calibrated(stuck[None], stuck[None] - np.log(X.shape[1]), self._ordinary)[0]
+        stuck = calibrated(stuck[None], stuck[None] - np.log(X.shape[1]), self._calibrating)[0]
         # A run that is ordinary in this log must not name another fault.
         rates[stuck < constants.HALF_WEIGHT / 2] = 1
-        rates[self._screen.faulty] = np.where(np.diff(X[self._screen.faulty]) == 0, 1e-9, 1)
-        surprise = np.maximum(largest_surprise(statistics, tries, self._ordinary), stuck)
+        rates[self._screen.faulty & self._screen.flat] = np.exp(-constants.DEAD_SURPRISE)
+        surprise = np.maximum(largest_surprise(statistics, tries, self._calibrating), stuck)
         return surprise, roughness, rates
+
+
+def _if_enough(preferred: BoolArray, otherwise: BoolArray) -> BoolArray:
+    return preferred if np.count_nonzero(preferred) >= constants.MIN_PERIODS else otherwise

@@ -17,7 +17,7 @@ _NEWS = 4
 
 
 class LastingChange(NamedTuple):
-    """The `rows` of a change, and the curves that they would have had without it; each point's `noise`."""
+    """The `rows` of a change, their curves without it, and the `noise` at each point."""
 
     rows: IntArray
     baseline: FloatArray
@@ -58,7 +58,7 @@ def by_reference(reference: Series, new: Series) -> Outcome:
     if np.count_nonzero(screen.usable) < constants.MIN_PERIODS:
         return _unjudged(new)
     model = Model(both, screen, "distant")
-    judgement = Judgement(*(column[rows] for column in model.judge()))
+    judgement = Judgement._make(column[rows] for column in model.judge())
     changes = []
     if np.count_nonzero((own := Screen.of(new)).usable) >= constants.MIN_PERIODS:
         alone = Model(new, own, "others")
@@ -134,8 +134,7 @@ def _lasting_changes(model: Model) -> list[LastingChange]:
 
 def _unjudged(series: Series) -> Outcome:
     n, p = series.values.shape
-    curves = np.full((3, n, p), np.nan)
-    judgement = Judgement(
-        np.full(n, np.nan), *curves, np.full(n, -1), np.ones(n), np.ones((n, p - 1))
-    )
+    expected, lower, upper = np.full((3, n, p), np.nan)
+    texture = np.ones(n), np.ones((n, p - 1))
+    judgement = Judgement(np.full(n, np.nan), expected, lower, upper, np.full(n, -1), *texture)
     return Outcome(judgement, np.zeros(n, bool), [], np.zeros(7, np.intp), {})

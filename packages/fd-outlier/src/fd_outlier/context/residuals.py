@@ -49,4 +49,4 @@ def second_differences(X: FloatArray) -> FloatArray:
     if X.shape[1] < 2:
         return np.zeros_like(X)
     padded = np.hstack([X[:, 1:2], X, X[:, -2:-1]])
-    return 2 * X - padded[:, :-2] - padded[:, 2:]
+    return np.asarray(2 * X - padded[:, :-2] - padded[:, 2:])

@@ -10,10 +10,11 @@ from fd_outlier.context.series import Series
 
 
 class Screen(NamedTuple):
-    """Which periods are `faulty`, and which are `usable`: known, mostly read and not faulty."""
+    """Which periods are `faulty`, `usable` (known, mostly read and not faulty) and `flat`."""
 
     faulty: BoolArray
     usable: BoolArray
+    flat: BoolArray
 
     @classmethod
     def of(cls, series: Series) -> Self:
@@ -35,7 +36,7 @@ class Screen(NamedTuple):
         usual = float(np.median(size[live])) if live.any() else np.nan
         gross = ~flat & ((size > usual * GROSS_RATIO) | (whole & (size < usual / GROSS_RATIO)))
         faulty = dead | _against_custom(gross, counted, series.weekdays)
-        return cls(faulty, known & ~faulty)
+        return cls(faulty, known & ~faulty, flat)
 
 
 def _improbable(flat: BoolArray, live: FloatArray) -> BoolArray:

@@ -27,14 +27,16 @@ def normal_surprise(
 def calibrated(statistics: FloatArray, nominal: FloatArray, usable: BoolArray) -> FloatArray:
     """Each row's `nominal` surprise, or less where the usable periods show a heavier tail."""
     ordered = np.sort(statistics[:, usable], axis=1)
-    low, high = constants.TAIL_QUANTILES
+    n, (low, high) = ordered.shape[1], constants.TAIL_QUANTILES
     # A short log's few largest values may all be faults.
-    top = min(round(high * (ordered.shape[1] - 1)), ordered.shape[1] - 4)
-    middle = min(round(low * (ordered.shape[1] - 1)), top - 2)
-    tails = -np.log(1 - (np.array([middle, top]) + 1) / (ordered.shape[1] + 1))
+    top = min(round(high * (n - 1)), n - 4)
+    middle = min(round(low * (n - 1)), top - 2)
+    tails = -np.log(1 - (np.array([middle, top]) + 1) / (n + 1))
     spread = ordered[:, top, None] - ordered[:, middle, None] + 1e-12
-    empirical = tails[1] + (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
-    return np.asarray(np.minimum(nominal, empirical))
+    beyond = (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
+    # A slope from few periods is uncertain, which makes the tail a Pareto's.
+    beyond = np.minimum(beyond, n * np.log1p(beyond.clip(0) / n))
+    return np.asarray(np.minimum(nominal, tails[1] + beyond))
 
 
 def largest_surprise(z: list[FloatArray], tries: list[int], usable: BoolArray) -> FloatArray:
@@ -81,9 +83,7 @@ class Whitened:
         factor = 1 / np.maximum(1 - metric.share * squares, 1e-3)
         squares *= factor
         products *= factor[:, None]
-        ordered = np.sort(squares[usable])
-        # Where most periods are blank, as dry days are, the median says nothing of the others.
-        usual = max(ordered[len(ordered) // 2], ordered[9 * len(ordered) // 10 - 1] / 8)
+        usual = np.sort(squares[usable])[np.count_nonzero(usable) // 2]
         return cls(metric, scale, products, squares, float(usual) or 1.0)
 
     def along(

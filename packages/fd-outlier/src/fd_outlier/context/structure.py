@@ -15,6 +15,8 @@ from fd_outlier.context.smoother import Term
 _NEGATIVE = 0.01
 # A weekday seen less often cannot outvote one odd day.
 _LEAST_WEEKS = 3
+# The 99th percentile of chi-squared with 6 degrees of freedom, times a median's excess variance.
+_CHANCE = 16.8 * np.pi / 2
 
 
 @dataclass(frozen=True)
@@ -74,16 +76,22 @@ class Structure:
         centre, filled = _centred(Y[rows])
         Y -= centre
         profiles = _weekday_profiles(filled, weekdays)
-        systematic, features = profiles[series.weekdays], _features(series, ordinary)
-        rest = filled - systematic[rows]
+        features, rest = _features(series, ordinary), filled - profiles[weekdays]
+        effect = np.zeros_like(Y)
         if features.size:
             # Differences from day to day show the effect apart from seasons and lasting changes.
             steps = np.diff(features[rows], axis=0)
             gram = steps.T @ steps + np.eye(steps.shape[1]) / constants.COVARIATE[0]
             effect = features @ np.linalg.solve(gram, steps.T @ np.diff(rest, axis=0))
-            systematic, rest = systematic + effect, rest - effect[rows]
-        noise = float(np.median(np.square(rest[1:] - rest[:-1]).mean(axis=1))) / 2
-        contrasts = _contrasts(profiles, noise, len(rows) / 7)
+            rest -= effect[rows]
+        steps = rest[1:] - rest[:-1]
+        noise = float(np.sort(np.vecdot(steps, steps))[len(steps) // 2]) / 2
+        # Weekdays that differ by no more than chance are all one.
+        if np.vecdot(profiles, profiles).sum() * (len(rows) / 7 - 1) < _CHANCE * noise:
+            rest += profiles[weekdays]
+            profiles[:] = 0
+        systematic = effect + profiles[series.weekdays]
+        contrasts = _contrasts(profiles, noise / Y.shape[1], len(rows) / 7)
         transform = Transform(root, centre)
         return cls(transform, Y, profiles, features, systematic, rest, rows, *contrasts)
 
@@ -101,7 +109,8 @@ class Structure:
     def day_types(self) -> IntArray:
         """A number for each weekday, the same for those that differ by less than the noise."""
         coordinates = self.contrasts * np.sqrt(self.variances - constants.WEEKDAY)
-        alike = np.square(coordinates[:, None] - coordinates).sum(axis=2) < 1
+        chance = _CHANCE / 2 / (len(self.rows) / 7)
+        alike = np.square(coordinates[:, None] - coordinates).sum(axis=2) < 1 + chance
         return np.unique(np.linalg.matrix_power(alike, 6).argmax(axis=1), return_inverse=True)[1]
 
 
@@ -120,9 +129,11 @@ def _weekday_profiles(Y: FloatArray, weekdays: IntArray) -> FloatArray:
     sums = np.vstack([profiles[0], np.cumsum(Y, axis=0)])
     starts = (np.arange(len(Y)) - 3).clip(0, len(Y) - 7)
     detrended = Y - (sums[7:] - sums[:-7])[starts] / 7
+    overall = np.sort(detrended, axis=0)[len(Y) // 2]
     for weekday in np.unique(weekdays):
         own = np.sort(detrended[weekdays == weekday], axis=0)
-        profiles[weekday] = (own[len(own) // 2] + own[(len(own) - 1) // 2]) / 2
+        # Of two middle values the more usual one wins, so one odd day in two is no pattern.
+        profiles[weekday] = overall.clip(own[(len(own) - 1) // 2], own[len(own) // 2])
     return np.asarray(profiles - profiles.mean(axis=0))
 
 

@@ -15,6 +15,7 @@ from fd_outlier.context.model import N_TESTS, Judgement
 from fd_outlier.context.modes import Outcome
 from fd_outlier.context.result import ContextResult, Episode
 from fd_outlier.reasons import diagnose
+from fd_outlier.reasons.stretches import Stretches
 
 # A dead meter or a wrong unit scores at least this, whatever the tests say.
 _FAULTY_SCORE = 3.0
@@ -111,6 +112,18 @@ def _explain(
             roughness=found.roughness[at],
             repeat_rate=found.repeat_rate[at],
         )
+        # Where highs and lows cancel, the sum over the whole period would hide both.
+        residuals = np.nan_to_num(block[at] - found.expected[at])
+        mixed = (last - first)[rows] == block.shape[2] - 1
+        mixed &= 2 * np.abs(excess[rows]) < np.abs(residuals).sum(axis=1)
+        like = found.ran_like[at] >= 0
+        mixed &= like | (kind[rows] == "amplitude")
+        kind[rows[like & (kind[rows] == "timing")]] = "shape"
+        if mixed.any():
+            stretch, told = Stretches.of_best_offset(residuals[mixed]), rows[mixed]
+            inside = residuals[mixed] * stretch.mask(block.shape[2])
+            first[told], last[told] = stretch.first, stretch.last
+            column[told], excess[told] = np.abs(inside).argmax(axis=1), inside.sum(axis=1)
         point = (*at, column[rows])
         observed[rows], typical[rows] = block[point], found.expected[point]
     return Explanations(kind, score, channel, column, where, observed, typical, first, last, excess)

@@ -99,7 +99,12 @@ def diagnose(
         kind[dropout], inside[dropout] = "dropout", run.mask(p)[dropout]
 
     inside = np.where((inside & seen).any(axis=1, keepdims=True), inside & seen, seen)
-    column = np.where(inside, np.abs(residual / unit), -1).argmax(axis=1)
+    sizes = np.abs(residual / unit) * inside
+    # Within a constant offset the points differ by noise, so its middle speaks for it, not an end.
+    level = sizes[kind == "level"]
+    level[:, 1:-1] += level[:, 2:] + level[:, :-2]
+    sizes[kind == "level"] = level
+    column = np.where(inside, sizes, -1).argmax(axis=1)
     first, last = inside.argmax(axis=1), p - 1 - inside[:, ::-1].argmax(axis=1)
     return Diagnosis(kind, first, last, column, residual.sum(axis=1, where=inside))
 
