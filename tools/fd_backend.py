@@ -6,6 +6,7 @@ names their folders. A wheel or sdist that may travel keeps its plain pins.
 
 import re
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ import mesonpy
 from mesonpy import (
     build_editable,
     build_sdist,
-    get_requires_for_build_editable,
     get_requires_for_build_sdist,
     get_requires_for_build_wheel,
 )
@@ -67,6 +67,18 @@ def _location(sibling: str) -> str:
 def _with_locations(metadata: bytes) -> bytes:
     text = metadata.decode()
     return SIBLING_PIN.sub(lambda m: f"Requires-Dist: {m[1]} @ {_location(m[1])}", text).encode()
+
+
+def get_requires_for_build_editable(config_settings: dict[str, Any] | None = None) -> list[str]:
+    """Installers ask this only when they isolate the build, which an editable one cannot survive."""
+    sys.exit(
+        "An editable fdkit rebuilds on import, so it needs its build tools and its four fd-* "
+        "packages in the same environment. Run `tools/dev COMMAND`, which sets up .venv, or:\n\n"
+        "    pip install cython meson-python ninja wheel\n"
+        "    pip install --no-build-isolation"
+        + "".join(f" -e packages/{part.name}" for part in sorted(ROOT.glob("packages/fd-*")))
+        + " -e ."
+    )
 
 
 def prepare_metadata_for_build_wheel(
