@@ -39,7 +39,7 @@ def test_distances_equal_the_naive_table(n, m, channels, window):
     X, Y = walks(7, n, channels), walks(5, m, channels, seed=1)
     expected = [[naive_dtw(x, y, int(window * max(n, m)))[0] for y in Y] for x in X]
     np.testing.assert_allclose(pairwise_dtw(X, Y, window=window), expected, rtol=1e-12)
-    assert dtw_distance(Y[2], X[3], window=window) == pytest.approx(expected[3][2], rel=1e-12)
+    assert dtw_distance(Y[2], X[3], window=window) == pairwise_dtw(X, Y, window=window)[3, 2]
 
 
 @pytest.mark.parametrize("n", [1, 2, 9, 10])

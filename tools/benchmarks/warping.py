@@ -25,7 +25,7 @@ from fd_core.preprocessing.registration.srvf import to_srvf
 K, WINDOW = 8, 0.1
 SMALL, LARGE = (400, 128), (5_000, 256)
 # A peer may take this many seconds, or long enough to show that the goal is met.
-PATIENCE = {SMALL: 30.0, LARGE: 15.0}
+PATIENCE = {SMALL: 40.0, LARGE: 15.0}
 
 Side = Callable[[FloatArray], FloatArray]
 

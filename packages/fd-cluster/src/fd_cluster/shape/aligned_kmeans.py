@@ -1,6 +1,6 @@
 """Lloyd's algorithm under a distance that aligns two curves before it compares them.
 
-Such a distance is dear, so one is computed only where a lower bound leaves the nearest centre in
+Such a distance is costly, so one is computed only where a lower bound leaves the nearest centre in
 doubt. The result is that of computing them all.
 """
 

@@ -95,6 +95,27 @@ cdef dispatched _fill(Table t, double* out) noexcept nogil:
     return 0
 
 
+cdef double _fill_one(Table t, const double* x, const double* y) noexcept nogil:
+    # The same table for a lone pair, where idle lanes would only crowd the cache.
+    cdef double cost, gap, left
+    cdef Py_ssize_t i, j, first, channel
+    for j in range(t.n_columns + 1):
+        t.previous[j] = t.current[j] = INFINITY
+    t.previous[0] = 0
+    for i in range(t.n_rows):
+        first = max(0, i - t.before)
+        left = t.current[first] = INFINITY
+        for j in range(first, min(t.n_columns, i + t.after + 1)):
+            cost = 0
+            for channel in range(t.n_channels):
+                gap = x[channel * t.n_rows + i] - y[channel * t.n_columns + j]
+                cost += gap * gap
+            left = cost + smaller(smaller(t.previous[j], t.previous[j + 1]), left)
+            t.current[j + 1] = left
+        t.previous, t.current = t.current, t.previous
+    return t.previous[t.n_columns]
+
+
 cdef void _load(
     const double[:, :, ::1] X, const Py_ssize_t* rows, Py_ssize_t count, double* lanes
 ) noexcept nogil:
@@ -143,9 +164,12 @@ def squared_dtw(
     with nogil:
         while start < rows.shape[0]:
             count = min(WIDTH, rows.shape[0] - start)
-            _load(X, &rows[start], count, t.x)
-            _load(Y, &columns[start], count, t.y)
-            _fill(t, totals)
+            if count == 1:
+                totals[0] = _fill_one(t, &X[rows[start], 0, 0], &Y[columns[start], 0, 0])
+            else:
+                _load(X, &rows[start], count, t.x)
+                _load(Y, &columns[start], count, t.y)
+                _fill(t, totals)
             for lane in range(count):
                 out[start + lane] = totals[lane]
             start += count
