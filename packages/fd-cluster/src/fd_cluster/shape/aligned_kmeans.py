@@ -13,15 +13,16 @@ from numpy.typing import ArrayLike
 from sklearn.exceptions import ConvergenceWarning
 
 from fd_cluster.base import BaseClusterer
+from fd_cluster.space import as_points
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.data.curves import as_curves
-from fd_core.data.grid import Grid
+from fd_core.data.grid import Grid, generic_direction
 from fd_core.data.parameters import check_count, check_number, generator
 from fd_core.preprocessing.registration.resampling import EvenGrid
 
 # Beyond this many curves, and 50 a cluster, the starts are compared on a sample.
 _SAMPLE, _SAMPLE_PER_CLUSTER = 1000, 50
-# A bound may exceed the distance that it bounds by rounding.
+# Two distances that differ by this share may be equal but for rounding.
 _SLACK = 1e-9
 
 
@@ -147,14 +148,10 @@ class AlignedKMeans(BaseClusterer):
         """
         k, n_init = self.n_clusters, check_count("n_init", self.n_init)
         limits = check_count("max_iter", self.max_iter), check_number("tol", self.tol, 0)
-        rng = generator(self.random_state)
         self._settle(X, EvenGrid.over(grid))
         space = self._space(self._prepare(X))
         if self.init is None:
-            size = max(_SAMPLE, _SAMPLE_PER_CLUSTER * k)
-            trial = self._trial_space(space.curves[rng.permutation(len(X))[:size]])
-            runs = (lloyd(trial, kmeans_plusplus(trial, k, rng), *limits)[0] for _ in range(n_init))
-            start = min(runs, key=lambda run: run.inertia).centres
+            start = self._best_start(space.curves, n_init, limits)
         else:
             start = self._prepare(self._initial_centres(X))
         best, n_iter = lloyd(space, start, *limits)
@@ -209,6 +206,20 @@ class AlignedKMeans(BaseClusterer):
 
     def _labels(self, block: FloatArray) -> IntArray:
         return assign(self._space(self._prepare(block)), self._aligned_centres).labels
+
+    def _best_start(self, curves: FloatArray, n_init: int, limits: tuple[int, float]) -> FloatArray:
+        k, rng = self.n_clusters, generator(self.random_state)
+        # Curves are drawn in an order of their values, so that the order of rows does not matter.
+        keys = np.einsum("ij,j->i", as_points(curves), generic_direction(curves[0].size))
+        rows = rng.permutation(keys.argsort())[: max(_SAMPLE, _SAMPLE_PER_CLUSTER * k)]
+        space = self._trial_space(curves[rows])
+        runs = (lloyd(space, kmeans_plusplus(space, k, rng), *limits)[0] for _ in range(n_init))
+        best = next(runs)
+        for run in runs:
+            # Rounding must not choose between two numberings of the same clusters.
+            if run.inertia < best.inertia * (1 - _SLACK):
+                best = run
+        return best.centres
 
     def _initial_centres(self, X: FloatArray) -> FloatArray:
         shape = (self.n_clusters, X.shape[2], X.shape[1])

@@ -14,6 +14,9 @@ from fd_core.data.parameters import check_number
 from fd_core.kernels.dtw_kernel import add_matches, squared_dtw, squared_lb_keogh
 from fd_core.parallel import map_ranges
 
+# A barycentre has settled once no point moves by this share of its range.
+_SETTLED = 1e-12
+
 
 def dtw_distance(x: ArrayLike, y: ArrayLike, *, window: float = 1.0) -> float:
     """Measure the dynamic time warping distance between two curves.
@@ -145,7 +148,7 @@ class DTW:
         rows = np.arange(len(labels))
         for _ in range(self.barycentre_steps):
             old, centres = centres, centres + self._mean_residuals(centres, rows, labels[rows])
-            moved = np.abs(centres - old).max(axis=(1, 2)) > 1e-12 * np.ptp(old, axis=(1, 2))
+            moved = np.abs(centres - old).max(axis=(1, 2)) > _SETTLED * np.ptp(old, axis=(1, 2))
             if not len(rows := rows[moved[labels[rows]]]):
                 break
         return centres

@@ -1,5 +1,7 @@
 """k-Shape."""
 
+from typing import ClassVar
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -57,7 +59,10 @@ class KShape(AlignedKMeans):
     array([ True,  True, False, False])
     """
 
-    min_points = 3
+    min_points = 2
+    expected_failed_checks: ClassVar = {
+        "check_clustering": "Its curves have two points, which leaves two shapes for three clusters."
+    }
 
     def __init__(
         self,

@@ -38,7 +38,7 @@ def _warps(template: Template, grid: Grid, block: FloatArray) -> FloatArray:
 class Registration(CurveToCurve):
     """A transformer that learns a template and aligns every curve to it."""
 
-    min_points = 3
+    min_points = 2
 
     _template: Template
 
