@@ -6,7 +6,7 @@ doubt. The result is that of computing them all.
 
 import warnings
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -153,7 +153,7 @@ class AlignedKMeans(BaseClusterer):
         if self.init is None:
             start = self._best_start(space.curves, n_init, limits)
         else:
-            start = self._prepare(self._initial_centres(X))
+            start = self._prepare(self._initial_centres(self.init, X))
         best, n_iter = lloyd(space, start, *limits)
         if (found := len(np.unique(best.labels))) < k:
             warnings.warn(
@@ -221,13 +221,13 @@ class AlignedKMeans(BaseClusterer):
                 best = run
         return best.centres
 
-    def _initial_centres(self, X: FloatArray) -> FloatArray:
+    def _initial_centres(self, init: ArrayLike, X: FloatArray) -> FloatArray:
         shape = (self.n_clusters, X.shape[2], X.shape[1])
-        given: Any = np.shape(self.init)
-        if (*given, 1)[:3] != shape or self.init is None:
+        given = np.asarray(init).shape
+        if (*given, 1)[:3] != shape:
             expected = shape if X.shape[1] > 1 else shape[:2]
             raise ValueError(f"`init` must be None or centres of shape {expected}; got {given}.")
-        return as_curves(self.init, self.argvals).whole()
+        return as_curves(init, self.argvals).whole()
 
     def _settle(self, X: FloatArray, even: EvenGrid) -> None:
         """Freeze what the distance depends on."""

@@ -61,7 +61,7 @@ class KShape(AlignedKMeans):
 
     min_points = 2
     expected_failed_checks: ClassVar = {
-        "check_clustering": "Its curves have two points, which leaves two shapes for three clusters."
+        "check_clustering": "Its curves of two points have two shapes, too few for three clusters."
     }
 
     def __init__(

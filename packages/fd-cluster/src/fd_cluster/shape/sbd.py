@@ -113,7 +113,7 @@ class SBD:
             spectra[rows] = fft.rfft(curves[rows], self._size).view(np.float64)
 
         map_ranges(transform, len(curves), 2 * self._cost)
-        return spectra, 1.0 - curves.any(axis=(1, 2))
+        return spectra, np.where(curves.any(axis=(1, 2)), 0.0, 1.0)
 
     def _measure(
         self, spectra: FloatArray, flat: FloatArray, rows: IntArray, columns: IntArray

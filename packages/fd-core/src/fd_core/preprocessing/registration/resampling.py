@@ -29,7 +29,7 @@ def integrate(increments: FloatArray) -> FloatArray:
 
 def indices_of(times: FloatArray, points: FloatArray) -> FloatArray:
     """The fractional indices of `times` among the ascending `points`."""
-    return np.interp(times, points, np.arange(len(points)))
+    return np.asarray(np.interp(times, points, np.arange(len(points))))
 
 
 @dataclass(frozen=True)
