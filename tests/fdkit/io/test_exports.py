@@ -100,6 +100,9 @@ def test_spikes_and_dropouts_are_no_codes(read):
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
+        ("cp1252", "Köln Kiel Ulm"),
+        ("cp1252", "Århus Tromsø Malmö"),
+        ("cp1250", "Łódź Gdańsk Poznań"),
         ("cp1251", "Омск Казань Пермь"),
         ("cp1253", "Αθήνα Πάτρα Λάρισα"),
         ("cp932", "東京 大阪 札幌"),

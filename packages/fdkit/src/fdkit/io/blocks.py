@@ -92,7 +92,7 @@ class Source:
         """The complete curves as a Dask array, given how many each block has."""
         if not sum(counts):
             raise InputError(
-                "No curve is complete enough to use. Raise --max-missing or --max-gap."
+                "No curve is complete enough to use. Raise `max_missing` or `max_gap`."
             )
         complete = delayed(self.reader.complete, pure=False)
         shape = self.reader.head.values.shape[1:]

@@ -224,9 +224,6 @@ def naming_errors(source: Source) -> Iterator[None]:
         raise InputError(f"{source_name(source)}: cannot be read ({error}).") from None
 
 
-blaming = naming_errors
-
-
 def on_grid_of(like: CurveTable, table: CurveTable) -> CurveTable:
     """`table` with its points in the order of `like`, which must have the same ones."""
     if table.values.shape[1:] != like.values.shape[1:]:

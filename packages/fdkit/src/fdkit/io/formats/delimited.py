@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from fdkit.io.formats.encoding import as_utf8
 from fdkit.io.formats.records import data_record_type, read_records
 from fdkit.io.options import MAX_POINTS, InputError, Options, check_size
 from fdkit.io.parsing.margins import Head, body_sheet, extent, find_head, is_word
@@ -26,7 +27,7 @@ TYPED_BYTES = 1 << 20
 
 
 def read_delimited(data: bytes, options: Options, typed: bool = True) -> Sheet:
-    data, notes = _as_utf8(data, options.encoding)
+    data, notes = as_utf8(data, options.encoding)
     if (at := data.find(b"\0")) >= 0:
         line = data.count(b"\n", 0, at) + 1
         raise InputError(f"Line {line} holds a NUL character: the file is damaged, or not text.")
@@ -57,24 +58,6 @@ def read_delimited(data: bytes, options: Options, typed: bool = True) -> Sheet:
     if len(last := columns[-1]) and last.type == pa.string():
         _check_quotes([last[-1].as_py()], head.body + len(last), separator, len(columns))
     return body_sheet(head, columns, options, separator)
-
-
-def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
-    """The text, and a note if its encoding is a guess among those that look alike."""
-    if not encoding and data.isascii() and b"\0" not in data[:100]:
-        return data, []
-    import chardet
-
-    era = chardet.EncodingEra.MODERN_WEB
-    name = encoding or chardet.detect(data, encoding_era=era, max_bytes=len(data) + 1)["encoding"]
-    if name is None:
-        raise InputError("This is not text, xlsx, Parquet or .npy. If it is text, pass `encoding`.")
-    sure = encoding or name.lower().startswith(("utf", "ascii"))
-    notes = [] if sure else [f"Read the text as {name}; if names look wrong, pass `encoding`."]
-    try:
-        return data.decode(name).removeprefix("\ufeff").encode(), notes
-    except (LookupError, UnicodeError) as error:
-        raise InputError(f"Cannot read the text ({error}): pass the right `encoding`.") from None
 
 
 def _first_lines(data: bytes, options: Options) -> list[str]:

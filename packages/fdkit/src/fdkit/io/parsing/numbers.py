@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fd_core.arrays import FloatArray
+from fd_core.parallel import map_ranges
 from fdkit.io.options import InputError
 from fdkit.io.parsing.sheet import (
     MISSING,
@@ -91,12 +92,16 @@ def _stack(columns: list[Column], height: int, skipped: list[int]) -> FloatArray
         columns[at] = stand_in
     double = pa.float64()
     columns = [c if c.type == double else c.cast(double, safe=False) for c in columns]
-    table, start = pa.Table.from_arrays(columns, [""] * len(columns)), 0
+    table = pa.Table.from_arrays(columns, [""] * len(columns))
     # Batches that fit the cache make the change from columns to rows cheap.
-    for batch in table.to_batches(max(256, (1 << 17) // len(columns))):
-        if len(batch):
-            values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True)
-        start += len(batch)
+    batches = [batch for batch in table.to_batches(max(256, (1 << 17) // len(columns))) if batch]
+    starts = np.cumsum([0, *map(len, batches)])
+
+    def copy(span: slice) -> None:
+        for at in range(span.start, span.stop):
+            values[starts[at] : starts[at + 1]] = batches[at].to_tensor(null_to_nan=True)
+
+    map_ranges(copy, len(batches), cost=1 + values.size / max(1, len(batches)))
     return values
 
 
