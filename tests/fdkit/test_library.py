@@ -8,7 +8,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.ensemble import IsolationForest
+from sklearn.mixture import GaussianMixture
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fdkit as library
@@ -126,6 +129,11 @@ def test_estimators_may_be_instances():
     scaled = StandardScaler().fit_transform(CURVES)
     np.testing.assert_allclose(frame.score, -twin.fit(scaled).score_samples(scaled))
     assert not hasattr(forest, "estimators_")
+
+
+def test_k_sets_the_count_of_a_mixture_or_a_pipeline():
+    for method in GaussianMixture(), make_pipeline(StandardScaler(), KMeans(n_init=1)):
+        assert library.cluster(CURVES, 3, method=method).to_frame().cluster.max() == 3
 
 
 def test_transformers_run_in_order_and_are_fitted_on_the_reference():

@@ -138,6 +138,11 @@ def test_a_silent_series_is_not_judged_today(fleet):
     assert frame.status["m0"] == "normal"
 
 
+def test_a_week_that_has_not_come():
+    row = library.monitor(office(), period="week", since="2025-06-04").to_frame().iloc[0]
+    assert (row.id, row.status) == ("2025-06-02", "not judged")
+
+
 def test_processes_change_no_result(fleet, monkeypatch):
     whole = library.detect(fleet, id="meter", **DAY)
     monkeypatch.setattr("fdkit.api.fleets.SERIES_PER_BATCH", 1)

@@ -17,8 +17,11 @@ MOST_OUTLIERS, MOST_NOT_JUDGED, MOST_TYPICAL, FEW = 50, 15, 4, 10
 
 @dataclass
 class Digest:
-    """`first` holds the first `FEW` rows; `outliers` and `unflagged` the oddest of each status;
-    `typical` the members nearest to each cluster's centre."""
+    """What is kept of the rows.
+
+    `first` holds the first `FEW` of them, `outliers` and `unflagged` the oddest of each status,
+    and `typical` the members nearest to each cluster's centre.
+    """
 
     statuses: Counter[str] = field(default_factory=Counter)
     sizes: Counter[int] = field(default_factory=Counter)

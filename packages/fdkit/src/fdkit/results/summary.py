@@ -88,10 +88,10 @@ def fleet_summary(digest: Digest, noun: str, how: Sequence[str], ranking: Rankin
     n_odd, series, shared = digest.statuses[OUTLIER], ranking.series, ranking.shared
     needy = ranking.needy
     changed = sum(bool(record["episodes"]) for record in series)
-    remark = (
-        f"{counted(len(ranking.episodes), 'episode')} in {changed:,} of {len(series):,} series. "
-        f"{counted(len(shared), 'shared event')}."
-    )
+    remark = f"{len(series):,} series."
+    if changed:
+        remark = f"{counted(len(ranking.episodes), 'episode')} in {changed:,} of {remark}"
+    remark += f" {counted(len(shared), 'shared event')}." * bool(shared)
     shown = needy[:_MOST_SERIES]
     ranked = {
         "series": [record["series"] for record in shown],

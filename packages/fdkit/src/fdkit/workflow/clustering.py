@@ -26,19 +26,23 @@ class ClusterJob:
     criterion: str | None
 
     def __post_init__(self) -> None:
-        if self.k is not None and "n_clusters" in self.spec.settings:
-            raise ValueError("`k` and the setting n_clusters say the same thing: pass one of them.")
-        if self.k is not None and not self._has_count:
+        if self.k is not None and self._count is None:
             raise ValueError(f"{self.spec.name} has no parameter n_clusters for `k` to set.")
+        if self.k is not None and self._count in self.spec.settings:
+            raise ValueError(f"`k` and the setting {self._count} say the same thing: pass one.")
+        if self.max_k < 2:
+            raise ValueError(f"`max_k` must be at least 2; got {self.max_k}.")
 
     @property
-    def _has_count(self) -> bool:
+    def _count(self) -> str | None:
+        """The parameter for the number of clusters; in a pipeline, that of its last step."""
         steps = self.spec.settings.get("steps")
-        return hasattr(steps[-1][1], "n_clusters") if steps else self.spec.takes("n_clusters")
+        known = steps[-1][1].get_params() if steps else self.spec.parameters
+        return next((name for name in ("n_clusters", "n_components") if name in known), None)
 
     @property
     def chooses(self) -> bool:
-        return self.k is None and self._has_count and "n_clusters" not in self.spec.settings
+        return self.k is None and self._count is not None and self._count not in self.spec.settings
 
     def choose(self, X: FloatArray, grid: FloatArray) -> Any:
         template = self.spec.make(argvals=grid, n_clusters=2)
@@ -48,9 +52,10 @@ class ClusterJob:
     def fit(self, X: Any, grid: FloatArray, k: int | None) -> tuple[Any, IntArray]:
         if k is not None and k > len(X):
             raise ValueError(f"`k={k}` is more than the {counted(len(X), 'complete curve')}.")
-        estimator = self.spec.make(argvals=grid, n_clusters=k)
-        if k is not None and hasattr(estimator, "steps"):
-            estimator[-1].set_params(n_clusters=k)
+        count = {} if k is None else {str(self._count): k}
+        estimator = self.spec.make(argvals=grid, **count)
+        if hasattr(estimator, "steps"):
+            estimator[-1].set_params(**count)
         return estimator, np.asarray(estimator.fit_predict(X), dtype=np.intp)
 
 

@@ -8,6 +8,7 @@ from fd_core.arrays import BoolArray, IntArray
 from fd_outlier.context import ContextDetector, ContextResult
 from fdkit.findings import Detection
 from fdkit.io.table import CurveTable
+from fdkit.workflow.calendars import weekday_of
 from fdkit.workflow.context import Log
 from fdkit.workflow.detection import (
     DetectionJob,
@@ -87,7 +88,7 @@ def _silent(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detec
     assert table.dates is not None
     last = take_rows(table, slice(-1, None))
     nothing = np.full_like(last.values, np.nan)
-    day = since if table.period == "day" else since - (since - table.dates[0]) % 7
+    day = since if table.period == "day" else since - weekday_of(since)
     name = str(day) if table.series is None else f"{table.series[0]} {day}"
     last = replace(
         last,

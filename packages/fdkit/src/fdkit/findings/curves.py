@@ -1,90 +1,18 @@
-"""What an analysis found, as arrays with a row for each curve read."""
+"""What was found in a table of curves or scores. Every array has a row for each one read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fdkit.findings.logs import Episode, Expectation
 from fdkit.io.table import CurveTable, TextArray
 
 OUTLIER, NORMAL, NOT_JUDGED = "outlier", "normal", "not judged"
 MOST_CLOSE_CALLS = 3
 _CLOSE_P_VALUE = 0.05
-
-
-@dataclass(frozen=True, kw_only=True)
-class Episode:
-    """A change that lasts, or neighbouring odd periods of one kind, in one series.
-
-    Attributes
-    ----------
-    series : str
-        Empty for a log of one series.
-    start, end : date
-        Its first and last day.
-    first, last : int
-        The rows of its first and last period in the series' `Detection`.
-    first_point, last_point, channel : int
-        The part of each period that changed.
-    kind : str
-    change, excess : float
-        Observed less expected, as a share of what was expected and as a sum.
-    ongoing : bool
-        Whether it lasts to the end of the log.
-    reason : str
-        All this in words.
-    """
-
-    series: str
-    start: date
-    end: date
-    first: int
-    last: int
-    first_point: int
-    last_point: int
-    channel: int
-    kind: str
-    change: float
-    excess: float
-    ongoing: bool
-    reason: str
-
-    @property
-    def days(self) -> int:
-        return (self.end - self.start).days + 1
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Expectation:
-    """What each period of a log should have been.
-
-    Attributes
-    ----------
-    expected, lower, upper : ndarray, shaped as the curves
-        The expected curve, and a band that holds about 95% of the readings.
-    baseline : ndarray, shaped as the curves
-        As `expected`, but in a lasting change what would have been expected without it.
-    ran_like : ndarray of int
-        The weekday (0 is Monday) that a flagged day resembles rather than its own; else −1.
-    holiday : ndarray of str
-        The name of the holiday in each period, or "".
-    episode : ndarray of int
-        An index into the episodes of the `Detection`, or −1.
-    basis : str
-        A sentence on what the expected curves rest on.
-    """
-
-    expected: FloatArray
-    lower: FloatArray
-    upper: FloatArray
-    baseline: FloatArray
-    ran_like: IntArray
-    holiday: TextArray
-    episode: IntArray
-    basis: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -255,83 +183,6 @@ class Clustering(Findings):
         return rows[np.argsort(self.distance[rows], kind="stable")]
 
 
-@dataclass(frozen=True, kw_only=True)
-class SharedEvent:
-    """A period in which many series of a fleet are odd together.
-
-    Attributes
-    ----------
-    date, end : date
-        The first and last day of the period.
-    series : tuple of str
-        Those that are flagged or nearly so, the oddest first; then those that lack their readings.
-    n_judged : int
-        How many series were judged in that period, or lack their readings.
-    reason : str
-    """
-
-    end: date
-    date: date
-    series: tuple[str, ...]
-    n_judged: int
-    reason: str
-
-    @property
-    def days(self) -> int:
-        return (self.end - self.date).days + 1
-
-
-@dataclass(frozen=True)
-class Ranking:
-    """The series of a log, those that need attention first, and what they have in common.
-
-    Attributes
-    ----------
-    series : list of dict
-        A record for each, with the columns of `DetectionResult.series`.
-    episodes : list of Episode
-        The largest first, as a multiple of their series' usual period. Those that lie within
-        shared events are left out.
-    shared : list of SharedEvent
-        The widest first.
-    """
-
-    series: list[dict[str, Any]]
-    episodes: list[Episode]
-    shared: list[SharedEvent]
-
-    @property
-    def needy(self) -> list[dict[str, Any]]:
-        """The records of the series with an episode, or an outlier of their own."""
-        return [r for r in self.series if r["episodes"] or r["outliers"] > r["shared"]]
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Fleet:
-    """What was found in a log of several series, each judged by its own history.
-
-    Attributes
-    ----------
-    members : mapping of str to Detection
-        By the series' name, those that need attention first. One that could not be read has a
-        single curve, with the date NaT and the cause as its problem.
-    ranking : Ranking
-    source, method, command : str
-    notes : tuple of str
-    """
-
-    members: Mapping[str, Detection]
-    ranking: Ranking
-    source: str
-    method: str
-    command: str = ""
-    notes: tuple[str, ...] = ()
-
-    @property
-    def shared(self) -> list[SharedEvent]:
-        return self.ranking.shared
-
-
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Thresholding:
     """Which scores lie beyond the cut.
@@ -360,9 +211,6 @@ class Thresholding:
     method: str
     command: str = ""
     notes: tuple[str, ...] = ()
-
-
-AnyFindings: TypeAlias = Detection | Clustering | Fleet | Thresholding
 
 
 def is_close_call(p_value: float | None, n_outliers: int) -> bool:
