@@ -83,6 +83,14 @@ def test_a_long_log_is_averaged_by_week():
     np.testing.assert_allclose(vertices(ax, "observed")[:, 1], readings.resample("7D").mean())
 
 
+def test_a_thousandfold_day_does_not_flatten_the_timeline():
+    readings = office(60)
+    readings["2025-02-19":"2025-02-19"] *= 1000
+    ax = plot.timeline(fdkit.detect(readings, period="day"))
+    assert ax.get_yscale() == "symlog"
+    assert "19 Feb" in [text.get_text() for text in ax.texts]
+
+
 def test_the_picture_of_a_log_gives_each_episode_one_example(log):
     timeline, *days = log.plot()
     assert artists(timeline, "observed")

@@ -22,6 +22,7 @@ Target: TypeAlias = Panels | Sequence[Axes] | None
 _dates: Any = dates  # matplotlib ships no types for this module
 
 MAX_PANELS = 48
+_FAR = 10
 _LETTER_INCHES, _NOTE_LETTER_INCHES = 0.07, 0.058
 
 
@@ -123,9 +124,16 @@ def date_ticks(ax: Axes) -> None:
     )
 
 
+def compress_beyond(ax: Axes, bulk: float, largest: float) -> None:
+    """Make the y axis logarithmic past about `bulk`, if the `largest` value would flatten that."""
+    if largest > _FAR * bulk > 0:
+        ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(bulk)), linscale=2)
+        plain_numbers(ax)
+
+
 def plain_numbers(ax: Axes) -> None:
     """Write the y ticks in full, with thousands separated."""
-    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+    ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.12g}"))
 
 
 def title(ax: Axes, text: str, note: str = "") -> None:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.findings import Detection, Episode
-from fdkit.plot.axes import as_days, date_ticks, inches, plain_numbers
+from fdkit.plot.axes import as_days, compress_beyond, date_ticks, inches, plain_numbers
 from fdkit.plot.curves import draw_observed, mark_stretch
 from fdkit.plot.labels import write_names
 from fdkit.plot.marks import band, line, lines
@@ -179,6 +179,8 @@ def draw_timeline(
     ax.set_xlim(start - pad, end + pad)
     date_ticks(ax)
     plain_numbers(ax)
+    sizes = np.nan_to_num(np.abs(levels))
+    compress_beyond(ax, max(sizes[1].max(), np.median(sizes[0])), sizes[0].max())
     rows = findings.worst_first
     rows = rows[(findings.channel[rows] == channel) & ~np.isnan(levels[0, rows])]
     _mark_flagged(ax, findings, rows, days, levels, named=episode is None)
@@ -216,12 +218,14 @@ def _name_days(
     """Write each name clear of both lines, with a leader, on the side of its departure."""
     (width, height), (y, expected) = inches(ax), levels
     reach = _NAME_INCHES / 2 / width * np.ptp(ax.get_xlim())
-    tier = _TIER_INCHES / height * (np.nanmax(levels) - np.nanmin(levels))
+    scale = ax.yaxis.get_transform()
+    scaled = scale.transform(levels.ravel()).reshape(levels.shape)
+    tiers = np.arange(2) * _TIER_INCHES / height * (np.nanmax(scaled) - np.nanmin(scaled))
     spots = []
     for row in rows:
-        near = levels[:, np.abs(x - x[row]) <= reach]
-        over = [(x[row], np.nanmax(near) + k * tier, True) for k in range(2)]
-        under = [(x[row], np.nanmin(near) - k * tier, False) for k in range(2)]
+        near = scaled[:, np.abs(x - x[row]) <= reach]
+        over = [(x[row], up, True) for up in scale.inverted().transform(np.nanmax(near) + tiers)]
+        under = [(x[row], up, False) for up in scale.inverted().transform(np.nanmin(near) - tiers)]
         pairs = zip(*((under, over) if y[row] < expected[row] else (over, under)), strict=True)
         spots.append([spot for pair in pairs for spot in pair])
     written = write_names(ax, names, spots, avoid=np.empty((0, 2)))

@@ -4,18 +4,15 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
 from fd_core.arrays import BoolArray, FloatArray
 from fdkit.adapter import ScoredCurves, score_curves
-from fdkit.plot.axes import as_days, finish, panels
+from fdkit.plot.axes import as_days, compress_beyond, finish, panels
 from fdkit.plot.marks import points
 from fdkit.plot.sample import Sample
 from fdkit.plot.style import FENCE
-
-# A score this many times the fence would flatten all others on a linear axis.
-_FAR = 30
 
 
 def scores(detector: Any, X: ArrayLike, *, ax: Axes | None = None) -> Axes:
@@ -118,8 +115,5 @@ def draw_strip(
         ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
     if np.isfinite(cut):
         ax.axhline(cut, **FENCE)
-        bulk = max(abs(cut), float(np.median(np.abs(values))))
-        if values.max() > _FAR * bulk > 0:
-            ax.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(bulk)), linscale=2)
-            ax.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        compress_beyond(ax, max(abs(cut), float(np.median(np.abs(values)))), values.max())
     points(ax, rows, values, names, scored, scored.flagged if beyond is None else beyond)

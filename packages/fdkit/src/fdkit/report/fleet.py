@@ -124,7 +124,7 @@ def _member(
         picture = timelines(found, sample, CARD_BUDGET)
         if not picture and found.expectation is not None:
             picture = period_picture(found, sample, int(np.nanargmax(found.score)), wide=True)
-    elif found.judged.any():
+    if found.judged.any() and not picture:
         sparkline = _sparkline(found, min(400, _SPARK_POINTS // n_series))
     return Member(name, found, told, periods, *counts, picture, sparkline)
 
