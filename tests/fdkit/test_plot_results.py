@@ -133,7 +133,7 @@ def test_the_heat_map_of_a_fleet(fleet):
     assert colours.loc["m7", "2025-04-01"] in (STATES["Episode, higher"], STATES["Flagged, higher"])
     assert colours.loc["m3", "2025-04-01"] == STATES["Ordinary"]
     assert marks(ax, "shared")[:, 0].tolist() == [date2num(np.datetime64("2025-02-19"))]
-    assert plot.timeline(fleet).get_title("left") == "m7: daily mean"
+    assert plot.timeline(fleet).get_title("left") == "Daily mean of m7"
     assert plot.period(fleet, series="m2").get_title("left").startswith("Wed 19 Feb")
 
 

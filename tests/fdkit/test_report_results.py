@@ -128,6 +128,7 @@ def test_a_separate_pattern_is_shown_with_its_members():
     assert len(members) >= 30
     page = html_page(found)
     assert re.findall("<bdi>(.*?)<", section(page, "patterns")) == members
+    assert "Separate pattern" in written(pictures(page)[0])
     assert 'href="#patterns"' in part(page, "header")
 
 

@@ -13,12 +13,21 @@ from fd_outlier import AutoDetector, SparseDetector
 from fdkit.adapter import ScoredCurves, score_curves
 from fdkit.findings import told_apart
 from fdkit.plot.axes import Panels, Target, finish, panels, title
-from fdkit.plot.marks import LINE_VALUES, Bands, Flagged, band, flagged_curves, line, lines
+from fdkit.plot.marks import (
+    LINE_VALUES,
+    Bands,
+    Flagged,
+    band,
+    flagged_curves,
+    line,
+    lines,
+    opacity_for,
+)
 from fdkit.plot.sample import Sample
-from fdkit.plot.style import DASHES, FLAGGED, INK, STRETCH, TYPICAL, short
+from fdkit.plot.style import ASIDE, DASHES, FLAGGED, INK, STRETCH, TYPICAL, short
 from fdkit.plot.thinning import subsample
 
-# Up to this many ordinary curves are drawn one by one; of more, only the bands.
+# Up to this many inliers are drawn one by one; of more, only the bands.
 _FEW = 150
 
 
@@ -195,25 +204,32 @@ def draw_outliers(
     ax: Axes,
     sample: Sample,
     channel: int,
-    ordinary: IntArray,
+    inliers: IntArray,
     odd: Flagged,
     bands: Bands | None,
 ) -> None:
     if bands:
         bands.draw(ax, sample.grid)
     if sample.sparse:
-        X = sample.values[subsample(ordinary, 5 * _FEW), :, channel]
+        X = sample.values[subsample(inliers, 5 * _FEW), :, channel]
         look: dict[str, Any] = {"color": TYPICAL, "linewidth": 0, "alpha": 0.3, "zorder": 1.5}
         lines(ax, sample.grid, X, True, gid="ordinary", **look)
-    elif 0 < len(ordinary) <= max(1, min(_FEW, LINE_VALUES // len(sample.grid))):
-        # A handful, such as today's curve over its reference, must not pass for the median.
+    elif 0 < len(inliers) <= max(1, min(_FEW, LINE_VALUES // len(sample.grid))):
+        # A few curves, such as today's over its reference, are dark, to differ from the median.
         look = {"color": TYPICAL, "linewidth": 0.5, "alpha": 0.3, "zorder": 1.5}
-        if len(ordinary) <= 7:
+        if len(inliers) <= 7:
             look = {"color": INK, "linewidth": 0.9, "alpha": 0.8, "zorder": 2.25}
-        X = sample.values[ordinary, :, channel]
+        X = sample.values[inliers, :, channel]
         lines(ax, sample.grid, X, label="Ordinary", gid="ordinary", **look)
     centre = bands.median if bands else Bands.of(sample.values[..., channel], odd.rows).median
     flagged_curves(ax, sample, channel, odd, centre)
+
+
+def draw_aside(ax: Axes, sample: Sample, X: FloatArray, label: str) -> None:
+    """Curves that are set apart without being flagged."""
+    X = X[subsample(np.arange(len(X)), 1 + LINE_VALUES // len(sample.grid))]
+    look: dict[str, Any] = {"color": ASIDE, "linewidth": 0.9, "alpha": opacity_for(len(X), 8)}
+    lines(ax, sample.grid, X, sample.sparse, zorder=2, label=label, gid="aside", **look)
 
 
 def draw_one(

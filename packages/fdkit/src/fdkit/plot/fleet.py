@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from fdkit.findings import Detection, Fleet
 from fdkit.plot.axes import as_days, date_ticks, inches, title
 from fdkit.plot.periods import period_days
-from fdkit.plot.style import FLAGGED, INK, LITERAL, TYPICAL, short
+from fdkit.plot.style import FLAGGED, INK, LITERAL, TYPICAL, sentence, short
 
 # By rising urgency: a cell that stands for several periods shows the last of them.
 STATES = {
@@ -90,5 +90,6 @@ def draw_fleet(ax: Axes, fleet: Fleet) -> None:
     ax.grid(False)
     date_ticks(ax)
     shown = f"the first {len(names)} of " * (len(names) < len(fleet.members))
-    source = f"{short(fleet.source, 40)}: " * bool(fleet.source)
-    title(ax, f"{source}{shown}{len(fleet.members):,} series, by need of attention")
+    title(
+        ax, sentence(f"{shown}{len(fleet.members):,} series in {short(fleet.source, 40)}, ranked")
+    )

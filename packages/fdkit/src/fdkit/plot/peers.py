@@ -27,7 +27,8 @@ class Peers:
         The same curves as the method saw them.
     sparse : bool
     training, usual : ndarray of int
-        The rows of `pool` that the method learnt from, and those of them known or found ordinary.
+        The rows of `pool` that the method learnt from, and those that make the band: neither
+        flagged, nor screened out, nor of a separate pattern.
     estimator : estimator
         The group's fitted detector.
     """
@@ -63,7 +64,10 @@ def peers_of(findings: Detection, sample: Sample) -> dict[str, Peers]:
             flagged, estimator = findings.flagged[rows], findings.estimators.get(name)
             worst = rows[flagged][np.argsort(-findings.score[rows[flagged]], kind="stable")]
             if clean is None:
-                training, usual = rows, rows if flagged.all() else rows[~flagged]
+                apart = (
+                    flagged if findings.pattern is None else flagged | (findings.pattern[rows] > 0)
+                )
+                training, usual = rows, rows if apart.all() else rows[~apart]
             else:
                 training = clean[name]
                 usual = np.setdiff1d(training, findings.screened)

@@ -253,6 +253,7 @@ def timeline_title(findings: Detection, channel: str) -> str:
     """What the timeline shows, and of what."""
     table = findings.table
     source = table.source if table.series is None else table.series[0]
-    what = f"{'weekly' if table.period == 'week' else 'daily'} mean"
-    what += f" of {short(channel)}" * (len(table.channels) > 1)
-    return f"{short(source, 40)}: {what}" if source else what.capitalize()
+    what = "Weekly mean of " if table.period == "week" else "Daily mean of "
+    return (
+        what + f"{short(channel)} in " * (len(table.channels) > 1) + short(source or "the log", 40)
+    )

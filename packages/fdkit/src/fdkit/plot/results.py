@@ -9,7 +9,7 @@ from fdkit.adapter import ScoredCurves
 from fdkit.findings import AnyFindings, Clustering, Detection, Fleet, Thresholding
 from fdkit.plot.axes import Panels, Target, area, finish, inches, panels, title
 from fdkit.plot.clustering import cluster_parts, draw_clusters
-from fdkit.plot.curves import draw_outliers
+from fdkit.plot.curves import draw_aside, draw_outliers
 from fdkit.plot.fleet import MAX_NAMED, draw_fleet
 from fdkit.plot.kinds import headline
 from fdkit.plot.marks import Flagged
@@ -276,8 +276,12 @@ def draw_groups(
     for ax, group, channel in zip(found, *np.divmod(chosen, n_channels), strict=True):
         peers = groups[group]
         odd = Flagged(peers.worst_first, worst[peers.worst_first])
-        ordinary = peers.rows[~findings.flagged[peers.rows]]
-        draw_outliers(ax, sample, channel, ordinary, odd, peers.bands.channel(channel))
+        inliers = peers.rows[~findings.flagged[peers.rows]]
+        if findings.pattern is not None:
+            apart = findings.pattern[inliers] > 0
+            draw_aside(ax, sample, sample.values[inliers[apart], :, channel], "Separate pattern")
+            inliers = inliers[~apart]
+        draw_outliers(ax, sample, channel, inliers, odd, peers.bands.channel(channel))
         title(ax, " · ".join(short(w, 20) for w in (peers.name, sample.channels[channel]) if w))
 
 

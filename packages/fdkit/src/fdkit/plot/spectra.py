@@ -114,7 +114,7 @@ def contributions(
     given = sample.given
     one = given.iloc[[row]] if hasattr(given, "iloc") else given[row : row + 1]
     channel = detector.explain(one)[0].channel
-    found = panels(ax, 2)
+    found = panels(ax, 2, columns=1)
     for panel, (name, parts) in zip(found, detector.contributions(one).items(), strict=True):
         own = np.atleast_3d(parts)[0, :, channel]
         draw_contributions(panel, sample, own, name)

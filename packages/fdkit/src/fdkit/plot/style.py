@@ -5,6 +5,7 @@ from typing import Any
 # Okabe and Ito's palette, whose hues stay apart in every common colour blindness.
 FLAGGED = "#D55E00"
 TYPICAL = "#0072B2"
+ASIDE = "#009E73"
 CLUSTER_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288")
 _CLUSTER_DASHES = ("solid", "dashed", "dotted")
 

@@ -10,16 +10,16 @@ from fdkit.adapter import ScoredCurves
 from fdkit.findings import Detection, Thresholding
 from fdkit.plot.assessed import Assessed
 from fdkit.plot.axes import date_ticks, title
+from fdkit.plot.curves import draw_aside
 from fdkit.plot.kinds import headline
-from fdkit.plot.marks import LINE_VALUES, Bands, lines, opacity_for
+from fdkit.plot.marks import Bands
 from fdkit.plot.peers import Peers, peers_of
 from fdkit.plot.periods import largest_first, period_name
 from fdkit.plot.results import MAX_OVERVIEW, draw_cut, draw_groups
 from fdkit.plot.sample import Sample
 from fdkit.plot.spectra import draw_outlier_map
 from fdkit.plot.strips import draw_strip, separating_cut
-from fdkit.plot.style import CLUSTER_COLOURS, short
-from fdkit.plot.thinning import subsample
+from fdkit.plot.style import short
 from fdkit.report.curve_cards import curve_cards, curve_picture, odd_curve
 from fdkit.report.images import (
     CARD_BUDGET,
@@ -112,11 +112,10 @@ def _patterns(findings: Detection, sample: Sample, groups: list[Peers]) -> list[
         if findings.pattern is None:
             continue
         numbers = findings.pattern[peers.rows]
-        main = peers.rows[(numbers <= 0) & ~findings.flagged[peers.rows]]
         for number in np.unique(numbers[numbers > 0]):
             rows, picture = peers.rows[numbers == number], ""
             if len(found) < _MAX_ASIDES:
-                picture = _aside(sample, sample.values[rows], Bands.of(sample.values, main))
+                picture = _aside(sample, sample.values[rows], peers.bands)
             found.append((sample.names[rows], picture))
     return found[:MAX_ROWS]
 
@@ -140,9 +139,7 @@ def _aside(sample: Sample, curves: FloatArray, bands: Bands) -> str:
     (ax,) = canvas(NARROW, 2.3)
     _, channel = bands.farthest(curves[0])
     bands.channel(channel).draw(ax, sample.grid)
-    X = curves[subsample(np.arange(len(curves)), 1 + LINE_VALUES // len(sample.grid)), :, channel]
-    look = {"color": CLUSTER_COLOURS[2], "linewidth": 1, "alpha": opacity_for(len(X), 8)}
-    lines(ax, sample.grid, X, sample.sparse, zorder=2.3, gid="aside", **look)
+    draw_aside(ax, sample, curves[..., channel], "")
     sample.label_grid(ax)
     title(ax, short(sample.channels[channel]) * (len(sample.channels) > 1))
     return image([ax], CARD_BUDGET, legend=False)

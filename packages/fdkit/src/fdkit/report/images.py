@@ -62,7 +62,7 @@ def stacked(width: float, heights: list[float]) -> list[Axes]:
 def image(found: list[Axes], budget: int, legend: bool = True) -> str:
     """The figure of these panels. Past `budget` bytes its curves become ever coarser pixels."""
     if legend:
-        for line in (line for ax in found for line in ax.lines):
+        for line in (line for ax in found for line in (*ax.lines, *ax.collections)):
             line.set_label(str(line.get_label()).replace("Flagged", "Unusual"))
         finish(found)
     figure = found[0].figure.figure
