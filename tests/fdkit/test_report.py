@@ -87,8 +87,8 @@ def test_every_flagged_curve_has_a_card_or_a_row_and_a_share_is_owned_up_to():
 def test_no_outliers():
     page = html_page(detection(table_of(ladder()), "boxplot"))
     assert words(part(page, "h1")) == "None of the 20 curves is unusual"
-    assert "<article" not in page
-    assert len(pictures(page)) == 2
+    assert 'id="unusual"' not in page
+    assert "The oddest of them" in part(page, 'section id="close-calls"')
 
 
 def test_nothing_judged_is_not_all_clear():
