@@ -70,7 +70,7 @@ def _with_locations(metadata: bytes) -> bytes:
 
 
 def get_requires_for_build_editable(config_settings: dict[str, Any] | None = None) -> list[str]:
-    """Installers ask this only when they isolate the build, which an editable one cannot survive."""
+    """Only an isolated build asks this, and an editable install would not survive one."""
     sys.exit(
         "An editable fdkit rebuilds on import, so it needs its build tools and its four fd-* "
         "packages in the same environment. Run `tools/dev COMMAND`, which sets up .venv, or:\n\n"

@@ -17,8 +17,10 @@ X, _ = make_outliers(12_000, 96, model=9, random_state=0)
 
 def result(name):
     estimator = create(name)
-    if "random_state" in estimator.get_params():
-        estimator.set_params(random_state=0)
+    quick = {"random_state": 0}
+    if name in ("dtw-kmeans", "elastic", "kshape"):
+        quick |= {"max_iter": 2, "n_init": 1}
+    estimator.set_params(**{key: quick[key] for key in quick.keys() & estimator.get_params()})
     estimator.fit(X)
     method = next(m for m in ["score_samples", "transform", "predict"] if hasattr(estimator, m))
     return getattr(estimator, method)(X[:3000])

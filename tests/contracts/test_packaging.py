@@ -10,8 +10,19 @@ PARTS = {"fd_cluster", "fd_outlier", "fd_thresh"}
 NUMERICAL = {"joblib", "lazy_loader", "numpy", "pluggy", "scipy", "sklearn", "threadpoolctl"}
 # Each of these is imported only where the caller has already brought it.
 OPTIONAL = {"dask": "dask_storage.py", "pandas": "testing"}
-# The parts of fdkit, from the bottom up.
-LAYERS = [
+# The parts of a package, from the bottom up.
+LAYERS = {
+    "fd_core": [
+        {"arrays", "parallel", "registry"},
+        {"data"},
+        {"stats", "datasets"},
+        {"kernels"},
+        {"base"},
+        {"depth", "preprocessing"},
+        {"testing"},
+        {"__init__"},
+    ],
+    "fdkit": [
     {"wording", "progress"},
     {"io"},
     {"findings", "adapter"},
@@ -22,7 +33,8 @@ LAYERS = [
     {"api"},
     {"cli"},
     {"__init__", "__main__"},
-]
+    ],
+}
 
 
 def imports(package):
@@ -46,18 +58,17 @@ def test_imports_run_one_way(package):
     assert not strays
 
 
-def test_the_application_imports_only_downwards():
-    height = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-    source = ROOT / "packages/fdkit/src/fdkit"
+@pytest.mark.parametrize("package", LAYERS)
+def test_the_parts_of_a_package_import_only_downwards(package):
+    height = {part: level for level, parts in enumerate(LAYERS[package]) for part in parts}
+    (source,) = ROOT.glob(f"packages/*/src/{package}")
     edges = {
         (Path(path.relative_to(source).parts[0]).stem, name.split(".")[1])
-        for path, name in imports("fdkit")
-        if name.startswith("fdkit.")
+        for path, name in imports(package)
+        if name.startswith(f"{package}.")
     }
-    assert ("cli", "io") in edges
-    assert not [
-        (user, used) for user, used in edges if user != used and height[user] <= height[used]
-    ]
+    assert {user for user, _ in edges} <= height.keys()
+    assert not [(a, b) for a, b in edges if a != b and height[a] <= height[b]]
 
 
 @pytest.mark.parametrize("package", ["fd_core", "fdkit", *sorted(PARTS)])
@@ -65,7 +76,7 @@ def test_only_public_parts_of_other_libraries_are_imported(package):
     private = [
         (path.name, name)
         for path, name in imports(package)
-        if name.partition(".")[0] in NUMERICAL and "._" in name
+        if name.partition(".")[0] in {*NUMERICAL, *PARTS, "fd_core"} - {package} and "._" in name
     ]
     assert not private
 

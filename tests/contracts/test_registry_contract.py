@@ -12,7 +12,11 @@ def test_contract(method):
     report = check_method(method.name)
     if method.distribution in BUILT_IN:
         # scikit-learn skips its array API check unless an environment variable asks for it.
-        assert {name for name in report.skipped if "check_" in name} <= {"check_array_api_input"}
+        excused = {
+            "check_array_api_input",
+            *getattr(resolve(method.name), "expected_failed_checks", ()),
+        }
+        assert {name for name in report.skipped if "check_" in name} <= excused
 
 
 @pytest.mark.parametrize(

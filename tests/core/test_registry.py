@@ -66,7 +66,7 @@ def test_spelling_does_not_matter():
     ("arguments", "message"),
     [
         (["mol"], "Did you mean moll"),
-        (["xxxxxx", "transformer"], "Available: bspline, derivative, fpca, impute"),
+        (["xxxxxx", "transformer"], "Available: bspline, derivative, elastic, fpca"),
         (["moll", "detector"], "is a thresholder, but a detector is needed"),
         (["xxxxxx", "detectors"], "kind must be one of"),
         ([None], "must be a string"),

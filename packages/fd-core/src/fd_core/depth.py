@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from fd_core.arrays import FloatArray
 from fd_core.data.curves import Curves, as_curves, check_same_columns
 from fd_core.data.parameters import check_number, column_labels
+from fd_core.kernels.extremal import ExtremalDepth
+from fd_core.kernels.modal import ModalDepth
 from fd_core.kernels.ranks import FrozenRanks, RankMean, own_means
-from fd_core.stats.extremal import ExtremalDepth
-from fd_core.stats.modal import ModalDepth
 
 __all__ = [
     "extremal_depth",

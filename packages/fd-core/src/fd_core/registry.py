@@ -23,9 +23,10 @@ KINDS = {
 
 # Our own names are reserved even where their package is absent, to say what to install.
 BUILT_IN = {
-    "fd-core": "bspline derivative fpca impute",
-    "fd-outlier": "auto boxplot depth depthgram lrt magnitude-shape msplot muod outliergram tvdmss",
-    "fd-cluster": "fuzzy-cmeans gmm kmeans",
+    "fd-core": "bspline derivative elastic fpca impute msc shift snv sparse-fpca",
+    "fd-outlier": "auto boxplot depth depthgram lrt magnitude-shape msplot muod outliergram pca "
+    "sparse tvdmss",
+    "fd-cluster": "dtw-kmeans fuzzy-cmeans gmm kmeans kshape shape",
     "fd-thresh": "chau dsn gesd hist iqr mad moll mtt qmcd quantile tail zscore",
 }
 
@@ -43,12 +44,18 @@ class Method:
     name : str
         What users call it; letter case, "-" and "_" do not matter.
     kind : {"detector", "clusterer", "thresholder", "transformer"}
+        What the estimator does.
     target : str
         The class, as ``"module:Class"``; imported on first use.
     summary : str
         One line for listings.
     distribution : str
         Where it came from; the registry fills this in.
+
+    Examples
+    --------
+    >>> Method("spike", "detector", "fd_spike:SpikeDetector", "Finds one-point spikes.").kind
+    'detector'
     """
 
     name: str
@@ -122,7 +129,23 @@ def _methods() -> dict[str, Method]:
 
 
 def available(kind: str | None = None) -> list[Method]:
-    """The registered methods, or those of one kind, sorted by kind and name."""
+    """The registered methods, or those of one kind, sorted by kind and name.
+
+    Parameters
+    ----------
+    kind : {"detector", "clusterer", "thresholder", "transformer"}, optional
+        By default all.
+
+    Returns
+    -------
+    list of Method
+        No estimator is imported for them.
+
+    Examples
+    --------
+    >>> available("transformer")[0].name
+    'bspline'
+    """
     if kind is not None and kind not in KINDS:
         raise ValueError(f"kind must be one of {', '.join(KINDS)}; got {kind!r}.")
     methods = [method for method in _methods().values() if kind in (None, method.kind)]
@@ -152,7 +175,19 @@ def lookup(name: str, kind: str | None = None) -> Method:
 
 
 def resolve(name: str, kind: str | None = None) -> type[Any]:
-    """The class of a method. `kind`, if given, must match.
+    """The class of a method.
+
+    Parameters
+    ----------
+    name : str
+        As registered; letter case, "-" and "_" do not matter.
+    kind : str, optional
+        The kind that it must be.
+
+    Returns
+    -------
+    type
+        The estimator's class.
 
     Examples
     --------
@@ -173,6 +208,18 @@ def resolve(name: str, kind: str | None = None) -> type[Any]:
 
 def create(name: str, /, **parameters: Any) -> Any:
     """An instance of a method.
+
+    Parameters
+    ----------
+    name : str
+        As registered; letter case, "-" and "_" do not matter.
+    **parameters
+        For its constructor.
+
+    Returns
+    -------
+    estimator
+        Not yet fitted.
 
     Examples
     --------

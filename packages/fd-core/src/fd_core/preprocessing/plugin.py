@@ -1,6 +1,6 @@
 """This package's entries in the registry."""
 
-from fd_core import Method, hookimpl
+from fd_core.registry import Method, hookimpl
 
 _TRANSFORMERS = [
     ("bspline", "BSplineSmoother", "Smooths by penalised B-splines."),

@@ -10,8 +10,8 @@ from fd_core import Assessment, FrozenRanks, Grid, RankMean, Reference, TukeyFen
 from fd_core.arrays import FloatArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_choice
-from fd_core.stats.extremal import ExtremalDepth
-from fd_core.stats.modal import ModalDepth
+from fd_core.kernels.extremal import ExtremalDepth
+from fd_core.kernels.modal import ModalDepth
 from fd_core.stats.spread import FlatPoints
 from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
 from fd_outlier.classical.boxplot import Band, RankReference

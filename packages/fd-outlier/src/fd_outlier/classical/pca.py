@@ -13,10 +13,10 @@ from fd_core.arrays import BoolArray, FloatArray, IntArray, Seed
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.parameters import check_count, check_number
+from fd_core.kernels.distinct import distinct_rows
 from fd_core.kernels.moments import subspace_distances
 from fd_core.kernels.ranks import median_and_mad
 from fd_core.preprocessing.covariance import principal_axes
-from fd_core.stats.distinct import distinct_rows
 from fd_core.stats.spread import QUARTILE, ROUNDING, sorted_quantile
 
 _MAX_COMPONENTS = 10

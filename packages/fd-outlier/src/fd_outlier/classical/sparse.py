@@ -14,6 +14,7 @@ from fd_core.base.channels import ByChannel
 from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.curves import Curves
 from fd_core.data.parameters import check_number
+from fd_core.kernels.distinct import distinct_rows
 from fd_core.preprocessing.reduced_rank import (
     NBASIS,
     Readings,
@@ -22,7 +23,6 @@ from fd_core.preprocessing.reduced_rank import (
     fit_reduced_rank,
     refuse_unread,
 )
-from fd_core.stats.distinct import distinct_rows
 
 # Each refit leaves out the curves below this Gaussian p-value: first to unmask, then to be precise.
 _TRIMMING = (0.3, 0.2, 0.01)

@@ -17,6 +17,7 @@ class Episode:
     first_point, last_point : int
         The columns that bound the changed part of each period.
     channel : int
+        The channel that changed; 0 without channels.
     kind : str
         As for a single period: level, amplitude, timing, dropout, stuck and so on.
     change : float
@@ -52,6 +53,7 @@ class ContextResult:
     judged : ndarray of bool
         False for a period without readings, or without enough history.
     flagged : ndarray of bool
+        True for an outlier.
     score : ndarray
         Higher for odder periods, and above 1 for flagged ones. NaN if not judged.
     p_value : ndarray

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from fd_core.arrays import FloatArray
+from fd_core.kernels.distinct import distinct_rows
 from fd_core.kernels.ranks import median_and_mad
 from fd_core.parallel import map_products
-from fd_core.stats.distinct import distinct_rows
 from fd_core.stats.spread import ROUNDING, sorted_quantile
 
 _BANDWIDTH_QUANTILE = 0.15
