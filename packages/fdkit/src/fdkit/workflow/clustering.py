@@ -62,14 +62,14 @@ class ClusterJob:
 def by_size(labels: IntArray) -> IntArray:
     """The labels in use, the largest cluster's first; of equals, the one that appears first."""
     used, first, sizes = np.unique(labels[labels >= 0], return_index=True, return_counts=True)
-    return used[np.lexsort((first, -sizes))]
+    return np.asarray(used[np.lexsort((first, -sizes))])
 
 
 def renumber(labels: IntArray, order: IntArray) -> IntArray:
     """Each label's place in `order`, from 1; 0 for noise."""
     numbers = np.zeros(order.max(initial=0) + 2, dtype=np.intp)
     numbers[order] = np.arange(1, len(order) + 1)
-    return numbers[np.maximum(labels, -1)]
+    return np.asarray(numbers[np.maximum(labels, -1)])
 
 
 def cluster(table: CurveTable, job: ClusterJob) -> Clustering:

@@ -70,7 +70,7 @@ class Holidays:
         days = np.array([day for day, _ in known], dtype="M8[D]")
         start, end = days.searchsorted(table.dates), days.searchsorted(table.dates + length)
         names = np.array([*(name for _, name in known), ""], dtype=object)
-        return names[np.where(end > start, start, -1)]
+        return names.take(np.where(end > start, start, -1))
 
 
 def _date(text: str) -> date:

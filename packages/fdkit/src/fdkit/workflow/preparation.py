@@ -125,7 +125,7 @@ class FittedPreparation:
             X[rows] = known
         if self.labels is None:
             return table, X
-        grid = np.arange(1.0, len(self.labels) + 1)
+        grid = np.arange(1, len(self.labels) + 1, dtype=np.float64)
         table = replace(table, channels=(), step=None, sparse=False, covariates=None)
         return replace(table, values=X, observed=X, grid=grid, grid_labels=self.labels), X
 
