@@ -6,12 +6,11 @@ exclude_docs: |
 nav:
   - index.md
   - install.md
-  - Command line: [examples.md, cli.md, files.md]
-  - Outliers: [detectors.md, auto.md, thresholds.md, accuracy.md]
-  - Groups and preparation: [clustering.md, preprocessing.md]
-  - In practice: [plots.md, large-data.md, speed.md, migrating.md]
-  - Extending: [plugins.md, architecture.md]
-  - Reference: [api.md]
+  - Tasks: [logs.md, fleets.md, spectra.md, clustering.md, alignment.md, plugins.md]
+  - Input and output: [cli.md, files.md, log-files.md, plots.md, large-data.md]
+  - Methods: [context.md, auto.md, detectors.md, thresholds.md, preprocessing.md]
+  - Measurements: [accuracy.md, speed.md]
+  - Reference: [api.md, migrating.md, architecture.md]
 validation:
   anchors: warn
 plugins:

@@ -70,6 +70,10 @@ class Model:
             self._ordinary = screen.usable
             self.series = replace(series, holidays=np.zeros(len(series), bool))
         self.structure = Structure.of(self.series, self._ordinary)
+        # A Monday that ran like a Tuesday is no finding, so alike weekdays share one profile.
+        self.day_types = self.structure.day_types()
+        alike = self.day_types[:, None] == self.day_types
+        self._profiles = alike @ self.structure.profiles / alike.sum(axis=1, keepdims=True)
         self.window = constants.EDGE_PERIODS[series.length]
         self.changes: list[Change] = []
         if basis != "distant":
@@ -97,7 +101,7 @@ class Model:
     def judge(self, n_points: int | None = None) -> Judgement:
         """`n_points` limits the tests to that many leading points, for an unfinished period."""
         series, structure, breaks = self.series, self.structure, self._breaks()
-        loadings, profiles = structure.contrasts[series.weekdays], structure.profiles
+        loadings, profiles = structure.contrasts[series.weekdays], self._profiles
         own = profiles[series.weekdays]
         weights = self._first_weights(breaks)
         smoother, scaler = self._smoothers(loadings, breaks)
@@ -172,7 +176,7 @@ class Model:
         surprise = largest_surprise(statistics, tries, self._calibrating)
         # Holidays and changes of the clock would make these two tails heavy, and they are what is
         # to be found, so the tails are not calibrated.
-        z, weekday = fit.whitened.towards(own[:, points], self.structure.profiles[:, None, points])
+        z, weekday = fit.whitened.towards(own[:, points], self._profiles[:, None, points])
         other_day = normal_surprise(z, 1, n)
         lag = max(1, round(constants.SHIFT_HOURS / (24 * self.series.length) * fit.mean.shape[1]))
         shifts = np.add.outer([lag, -lag], np.arange(level.shape[1])) % level.shape[1]
@@ -182,7 +186,7 @@ class Model:
         # The name must also account for most of what a reader sees.
         rows = np.flatnonzero(like)
         before = np.nan_to_num((self.structure.Y[rows] - fit.mean[rows])[:, points])
-        change = (self.structure.profiles[weekday[rows]] - own[rows])[:, points] * (before != 0)
+        change = (self._profiles[weekday[rows]] - own[rows])[:, points] * (before != 0)
         after = before - change
         # The weather may have moved the level, so a fit about the mean counts too.
         like[rows] = (after.var(axis=1) < constants.RESEMBLANCE * before.var(axis=1)) | (

@@ -41,7 +41,7 @@ def by_others(series: Series) -> Outcome:
         return _unjudged(series)
     model = Model(series, screen, "others")
     changes = _lasting_changes(model)
-    return Outcome(model.judge(), screen.faulty, changes, model.structure.day_types(), {})
+    return Outcome(model.judge(), screen.faulty, changes, model.day_types, {})
 
 
 def by_reference(reference: Series, new: Series) -> Outcome:
@@ -63,7 +63,7 @@ def by_reference(reference: Series, new: Series) -> Outcome:
     if np.count_nonzero((own := Screen.of(new)).usable) >= constants.MIN_PERIODS:
         alone = Model(new, own, "others")
         changes = _lasting_changes(alone)
-    return Outcome(judgement, screen.faulty[rows], changes, model.structure.day_types(), {})
+    return Outcome(judgement, screen.faulty[rows], changes, model.day_types, {})
 
 
 def by_earlier(series: Series, first: int) -> Outcome:
@@ -76,7 +76,7 @@ def by_earlier(series: Series, first: int) -> Outcome:
         judgement = past.model.judge(read[-1] + 1)
         for column, values in zip(outcome.judgement, judgement, strict=True):
             column[row] = values[-1]
-        outcome.faulty[row], outcome.day_types[:] = past.faulty, past.model.structure.day_types()
+        outcome.faulty[row], outcome.day_types[:] = past.faulty, past.model.day_types
         changes = past.changes()
         outcome.changes[:] = [c for c in outcome.changes if c.rows[0] < past.start] + changes
         for change in changes:

@@ -127,7 +127,8 @@ class Whitened:
         n_cells = self.products.shape[1]
         distance = np.sqrt(2 * n_cells / self.usual * self.squares) - np.sqrt(2 * n_cells - 1)
         products, norms = self.along(level)
-        gain = np.sign(products) * self.z_score(products**2 / norms)
+        # Not Student's: a storm that halves a day also makes it erratic, and is no less a finding.
+        gain = products / np.sqrt(norms * self.usual / n_cells)
         stretches = stretch_indicators(n_cells)
         offsets = (stretches / np.sqrt(self.metric.norms(stretches))[:, None]) @ self.products.T
         raised, lowered = offsets.max(axis=0).clip(0), offsets.min(axis=0).clip(max=0)

@@ -165,6 +165,10 @@ class ShiftRegistration(Registration):
     n_iter_ : int
         The number of updates made.
 
+    References
+    ----------
+    Ramsay and Silverman (2005). Functional Data Analysis, second edition, chapter 7. Springer.
+
     Examples
     --------
     >>> X = [[0, 0, 1, 4, 1, 0, 0, 0, 0], [0, 0, 0, 0, 1, 4, 1, 0, 0]]
