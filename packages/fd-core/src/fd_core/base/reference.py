@@ -41,7 +41,18 @@ class Assessment:
         return -self.largest if self.own_score is None else self.own_score
 
     def take(self, rows: IntArray) -> Self:
-        """That of the curves at `rows`."""
+        """Select some of the curves.
+
+        Parameters
+        ----------
+        rows : ndarray of int
+            Their positions.
+
+        Returns
+        -------
+        Assessment
+            That of those curves, in that order.
+        """
         return type(self)(
             {kind: values[rows] for kind, values in self.kinds.items()},
             {key: values[rows] for key, values in self.statistics.items()},
@@ -50,7 +61,18 @@ class Assessment:
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        """The assessment of consecutive blocks of curves."""
+        """Concatenate the assessments of consecutive blocks of curves.
+
+        Parameters
+        ----------
+        parts : sequence of Assessment
+            One for each block.
+
+        Returns
+        -------
+        Assessment
+            That of all curves.
+        """
         first = parts[0]
         if len(parts) == 1:
             return first
@@ -82,12 +104,32 @@ class Reference(ABC):
 
     @abstractmethod
     def assess(self, X: FloatArray) -> Assessment:
-        """Judge each row of `X` on its own."""
+        """Judge each curve on its own.
+
+        Parameters
+        ----------
+        X : ndarray of shape (n_curves, n_points)
+            One channel of the curves, on the ascending grid.
+
+        Returns
+        -------
+        Assessment
+            Outlyingness by kind, and statistics.
+        """
 
     def expected(self, X: FloatArray) -> tuple[FloatArray, FloatArray] | None:
-        """The typical curves and the positive spread round them; both broadcast against `X`.
+        """Give the typical curves that `explain` compares with.
 
-        None leaves this to the detector, which uses the pointwise median and quartiles.
+        Parameters
+        ----------
+        X : ndarray of shape (n_curves, n_points)
+            One channel of the curves, on the ascending grid.
+
+        Returns
+        -------
+        tuple of two ndarrays, or None
+            The typical values and the positive spread round them, both broadcast against `X`. None
+            leaves this to the detector, which uses the pointwise median and quartiles.
         """
         return None
 

@@ -35,7 +35,20 @@ class Grid:
 
     @classmethod
     def of(cls, argvals: ArrayLike | None, n_points: int) -> Self:
-        """The grid of `argvals`; None stands for 0, 1, 2 and so on."""
+        """Check a grid, and compute its weights.
+
+        Parameters
+        ----------
+        argvals : array-like of shape (n_points,), or None
+            Ascending or descending positions; None stands for 0, 1, 2 and so on.
+        n_points : int
+            Points a curve.
+
+        Returns
+        -------
+        Grid
+            In ascending order.
+        """
         if argvals is None:
             return cls(*_even(n_points))
         points = _checked(argvals, n_points)
@@ -50,7 +63,20 @@ class Grid:
         return cls(points, cells / cells.sum(), descending)
 
     def as_given(self, values: FloatArray, axis: int = -1) -> FloatArray:
-        """Values along the ascending grid, in the order of the user's columns."""
+        """Put values in the order of the user's columns.
+
+        Parameters
+        ----------
+        values : ndarray
+            Along the ascending grid.
+        axis : int
+            The axis that runs along the grid.
+
+        Returns
+        -------
+        ndarray
+            `values`, reversed if the grid was descending.
+        """
         return np.flip(values, axis) if self.descending else values
 
 

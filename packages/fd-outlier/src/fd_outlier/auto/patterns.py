@@ -13,7 +13,7 @@ def separate_patterns(points: FloatArray) -> IntArray:
 
     Examples
     --------
-    >>> separate_patterns(np.array([[9.0], [0], [1], [10], [2], [11], [1]]))
+    >>> separate_patterns(np.array([[29.0], [0], [1], [30], [2], [31], [1]]))
     array([1, 0, 0, 1, 0, 1, 0])
     """
     from scipy.cluster.hierarchy import linkage, to_tree  # slow to import, and seldom needed
@@ -23,7 +23,8 @@ def separate_patterns(points: FloatArray) -> IntArray:
         node = pending.pop()
         if not node.is_leaf():
             sides = [points[side.pre_order()] for side in (node.left, node.right)]
-            radii = sum(np.sqrt(side.var(axis=0).sum()) for side in sides)
+            # A few points understate their radius, and leave gaps by chance.
+            radii = sum(np.linalg.norm(s.std(axis=0)) * (1 + 1 / len(s)) for s in sides)
             gap = np.linalg.norm(sides[0].mean(axis=0) - sides[1].mean(axis=0))
             if min(map(len, sides)) >= c.LEAST_GROUP and gap > c.SEPARATION * radii:
                 pending += node.left, node.right
