@@ -22,7 +22,8 @@ def of_usual_magnitude(X: FloatArray, ranges: FloatArray) -> BoolArray:
     ordered, most = np.sort(ranges), int(c.GROSS_SHARE * len(X))
     middle, first, stop = ordered[len(X) // 2], 0, len(X)
     # Where most curves are flat, as on dry days, there is no magnitude to be off from.
-    for gap in 1 + np.flatnonzero((ordered[1:] > c.SEPARATION * ordered[:-1]) & (middle > 0)):
+    gaps = 1 + np.flatnonzero((ordered[1:] > c.SEPARATION * ordered[:-1]) & (middle > 0))
+    for gap in map(int, gaps):
         if gap <= most and c.GROSS_RATIO * ordered[(first + gap) // 2] < middle:
             first = gap
         if gap >= len(X) - most and ordered[(gap + len(X)) // 2] > c.GROSS_RATIO * middle:
@@ -62,7 +63,7 @@ def _remoteness(squares: FloatArray, crowding: float) -> FloatArray:
 
     def mean_over(first: int, last: int, values: FloatArray) -> FloatArray:
         ranked = (squares >= ordered[:, first, None]) & (squares <= ordered[:, last, None])
-        sums = ranked.astype(np.float32) @ np.float32([values, np.ones_like(values)]).T
+        sums = ranked.astype(np.float32) @ np.array([values, np.ones_like(values)], np.float32).T
         return np.asarray(sums[:, 0] / sums[:, 1], np.float64)
 
     radius = np.sqrt(ordered[:, far]) + 1 / STEPS
