@@ -49,11 +49,11 @@ HORIZON = 28
 # A lasting change compares this many periods before and after, for days and for weeks.
 EDGE_PERIODS = {1: 7, 7: 4}
 # The z-scores that one edge needs alone, that two need together, and that each of two needs.
-EDGE_ALONE, EDGE_PAIR, EDGE_LEAST = 6.0, 5.0, 2.5
+EDGE_ALONE, EDGE_PAIR, EDGE_LEAST = 6.0, 4.0, 2.5
 LONG_WINDOW = 3  # a second scan has windows this many times as long
 FADE = 6  # windows within which a change without a closing edge may fade
 LONGEST_PAIR = 26  # windows between two edges that belong together
 # An edge's deviation is at least this share of that under the shrunk covariance.
 EDGE_FLOOR = 0.7
 # Stretches are many, so their z-scores are divided by this beside that of the whole curve.
-STRETCH_PENALTY = 1.15
+STRETCH_PENALTY = 1.4
