@@ -23,17 +23,34 @@ cython_args = [
   '-Xcdivision=True',
 ]
 
-# Touch this file after adding a kernel, so that the search runs again.
-search = 'import glob; print(*sorted(glob.glob("fd_core/*/*.pyx", root_dir="src")))'
-fs = import('fs')
+kernels = [
+  'data/range',
+  'kernels/centres',
+  'kernels/convolution',
+  'kernels/differences',
+  'kernels/dtw',
+  'kernels/elastic',
+  'kernels/kalman',
+  'kernels/kshape',
+  'kernels/mixture',
+  'kernels/moments',
+  'kernels/neighbours',
+  'kernels/partition',
+  'kernels/ranks',
+  'kernels/similarity',
+  'kernels/sparse',
+  'kernels/stretches',
+  'kernels/texture',
+]
 
-foreach source : run_command(py, '-c', search, check: true).stdout().split()
+fs = import('fs')
+foreach kernel : kernels
   py.extension_module(
-    fs.stem(source),
-    'src' / source,
+    fs.name(kernel) + '_kernel',
+    'src/fd_core' / kernel + '_kernel.pyx',
     c_args: c_args,
     cython_args: cython_args,
-    subdir: fs.parent(source),
+    subdir: 'fd_core' / fs.parent(kernel),
     install: true,
   )
 endforeach
