@@ -190,9 +190,9 @@ class _Scan:
 
 def _upper_size(table: FloatArray, level: float) -> FloatArray:
     """That quantile of each row's absolute values."""
-    sizes, rank = np.abs(table), int(level * (table.shape[1] - 1))
-    sizes.partition(rank, axis=1)
-    return sizes[:, rank]
+    sizes = np.abs(table)
+    sizes.sort(axis=1)
+    return sizes[:, int(level * (table.shape[1] - 1))]
 
 
 def _offset(smooth: FloatArray, start: int, stop: int, reach: int) -> FloatArray:

@@ -55,7 +55,10 @@ class Judgement(NamedTuple):
 
 @dataclass(frozen=True)
 class _Round:
+    """`level` is the `mean` with the transform's centre added back."""
+
     mean: FloatArray
+    level: FloatArray
     scale: FloatArray
     whitened: Whitened
 
@@ -74,6 +77,8 @@ class Model:
         self.day_types = self.structure.day_types()
         alike = self.day_types[:, None] == self.day_types
         self._profiles = alike @ self.structure.profiles / alike.sum(axis=1, keepdims=True)
+        # Each type is named by its last weekday, so that a weekend is a Sunday.
+        self._examples = np.flatnonzero(~np.triu(alike, 1).any(axis=1))
         self.window = constants.EDGE_PERIODS[series.length]
         self.changes: list[Change] = []
         if basis != "distant":
@@ -107,7 +112,7 @@ class Model:
         smoother, scaler = self._smoothers(loadings, breaks)
         basis: Basis = "others" if self._basis == "earlier" else self._basis
         first = self._round(smoother, scaler, weights, basis, slice(None))
-        surprise = self._test_shape(first, own, slice(None))[0]
+        surprise = np.maximum(*self._test_shape(first, own, slice(None))[:2])
         weights = self._ordinary / (1 + (surprise.clip(0) / constants.HALF_WEIGHT) ** 6)
         if series.holidays.any():
             custom = HolidayCustom.of(series, profiles, first.whitened, self._screen.usable)
@@ -116,11 +121,20 @@ class Model:
 
         points = slice(n_points)
         final = self._round(smoother, scaler, weights, self._basis, points)
-        surprise, ran_like = self._test_shape(final, own, points)
+        surprise, other_day, weekday = self._test_shape(final, own, points)
+        shifted = self._test_shift(final, points)
+        rows = np.flatnonzero((other_day > constants.HALF_WEIGHT) & (other_day > shifted))
+        change, residuals = (
+            profiles[weekday[rows]] - own[rows],
+            structure.Y[rows] - final.mean[rows],
+        )
+        rows = rows[_accounts_for(change[:, points], residuals[:, points])]
+        ran_like = np.full(len(series), -1)
+        ran_like[rows] = weekday[rows]
         inverse = structure.transform.inverse
         expected = inverse(final.mean)
         texture, roughness, rates = self._test_texture(expected, scaler, weights, points)
-        surprise = np.maximum(surprise, texture)
+        surprise = np.max([surprise, other_day, shifted, texture], axis=0)
         lower, upper = inverse(final.mean - 2 * final.scale), inverse(final.mean + 2 * final.scale)
         if structure.transform.root:
             floor = min(0.0, np.fmin.reduce(series.values[self._ordinary], None))
@@ -138,7 +152,7 @@ class Model:
         )
         squares = np.square(rest - level[0]).sum(axis=1) + 1e-300
         weights = np.zeros(len(self.series))
-        weights[rows] = np.minimum(1, 4 * np.median(squares) / squares) ** 2
+        weights[rows] = np.minimum(1, 4 * np.sort(squares)[len(rows) // 2] / squares) ** 2
         return weights * self._ordinary
 
     def _smoothers(self, loadings: FloatArray, breaks: list[int]) -> tuple[Smoother, LocalScale]:
@@ -162,37 +176,28 @@ class Model:
         scale *= inflation
         scale[self.series.holidays] *= _HOLIDAY_SCALE
         whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._calibrating)
-        return _Round(mean, scale, whitened)
+        return _Round(mean, mean + self.structure.transform.centre, scale, whitened)
 
     def _test_shape(
         self, fit: _Round, own: FloatArray, points: slice
-    ) -> tuple[FloatArray, IntArray]:
-        """The largest surprise among the tests on cells; and the weekday that it ran like, or -1.
+    ) -> tuple[FloatArray, FloatArray, IntArray]:
+        """The largest calibrated surprise on cells; that for another type of day, and its weekday.
 
         `own` is each period's weekday profile.
         """
-        level, n = (fit.mean + self.structure.transform.centre)[:, points], len(self.structure.rows)
-        statistics, tries = fit.whitened.shape_statistics(level)
+        statistics, tries = fit.whitened.shape_statistics(fit.level[:, points])
         surprise = largest_surprise(statistics, tries, self._calibrating)
-        # Holidays and changes of the clock would make these two tails heavy, and they are what is
-        # to be found, so the tails are not calibrated.
-        z, weekday = fit.whitened.towards(own[:, points], self._profiles[:, None, points])
-        other_day = normal_surprise(z, 1, n)
+        # Holidays would make this tail heavy, and they are the finding, so it is not calibrated.
+        z, like = fit.whitened.towards(own[:, points], self._profiles[self._examples, None, points])
+        return surprise, normal_surprise(z, 1, len(self.structure.rows)), self._examples[like]
+
+    def _test_shift(self, fit: _Round, points: slice) -> FloatArray:
+        """Not calibrated either, since nearly all periods score 0."""
+        level = fit.level[:, points]
         lag = max(1, round(constants.SHIFT_HOURS / (24 * self.series.length) * fit.mean.shape[1]))
-        shifts = np.add.outer([lag, -lag], np.arange(level.shape[1])) % level.shape[1]
-        z = fit.whitened.towards(level, level[:, shifts].swapaxes(0, 1))[0]
-        shifted = normal_surprise(z, constants.SHIFT_TRIES, n)
-        like = (other_day > constants.HALF_WEIGHT) & (other_day > shifted)
-        # The name must also account for most of what a reader sees.
-        rows = np.flatnonzero(like)
-        before = np.nan_to_num((self.structure.Y[rows] - fit.mean[rows])[:, points])
-        change = (self._profiles[weekday[rows]] - own[rows])[:, points] * (before != 0)
-        after = before - change
-        # The weather may have moved the level, so a fit about the mean counts too.
-        like[rows] = (after.var(axis=1) < constants.RESEMBLANCE * before.var(axis=1)) | (
-            np.vecdot(after, after) < constants.RESEMBLANCE * np.vecdot(before, before)
-        )
-        return np.maximum(surprise, np.maximum(other_day, shifted)), np.where(like, weekday, -1)
+        shifted = np.array([np.roll(level, lag, axis=1), np.roll(level, -lag, axis=1)])
+        z = fit.whitened.towards(level, shifted)[0]
+        return normal_surprise(z, constants.SHIFT_TRIES, len(self.structure.rows))
 
     def _test_texture(
         self, expected: FloatArray, scaler: LocalScale, weights: FloatArray, points: slice
@@ -212,6 +217,16 @@ class Model:
         rates[self._screen.faulty & self._screen.flat] = np.exp(-constants.DEAD_SURPRISE)
         surprise = np.maximum(largest_surprise(statistics, tries, self._calibrating), stuck)
         return surprise, roughness, rates
+
+
+def _accounts_for(change: FloatArray, residuals: FloatArray) -> BoolArray:
+    """Whether each `change` explains a good part of what a reader sees."""
+    before, after = np.nan_to_num([residuals, residuals - change])
+    # The weather may have moved the level, so a fit about the mean counts too.
+    return np.asarray(
+        (after.var(axis=1) < constants.RESEMBLANCE * before.var(axis=1))
+        | (np.vecdot(after, after) < constants.RESEMBLANCE * np.vecdot(before, before))
+    )
 
 
 def _if_enough(preferred: BoolArray, otherwise: BoolArray) -> BoolArray:

@@ -33,7 +33,7 @@ class Screen(NamedTuple):
         dead[1:] |= dead[:-1] & ~whole[1:] & (low == high)[1:] & (low[1:] == low[:-1])
         size = np.maximum(high, -low)
         live = known & ~flat
-        usual = float(np.median(size[live])) if live.any() else np.nan
+        usual = np.sort(size[live])[live.sum() // 2] if live.any() else np.nan
         gross = ~flat & ((size > usual * GROSS_RATIO) | (whole & (size < usual / GROSS_RATIO)))
         faulty = dead | _against_custom(gross, counted, series.weekdays)
         return cls(faulty, known & ~faulty, flat)

@@ -61,7 +61,7 @@ def combine(
     episode_of = np.full(len(block), -1)
     for episode in episodes:
         episode_of[episode.first : episode.last + 1] = 0
-    sensor = np.isin(why.kind, ("stuck", "dropout")) | faulty.any(axis=1)
+    sensor = (why.kind == "stuck") | (why.kind == "dropout") | faulty.any(axis=1)
     odd = flagged & (sensor | (episode_of < 0))
     episodes += [
         run
