@@ -176,3 +176,62 @@ def test_clusters_of_a_fleet_are_of_shapes_and_have_names(fleet):
         "weekends",
     ]
     assert (frame.groupby("cluster").series.nunique() == 6).all()
+
+
+def test_a_long_episode_does_not_crowd_out_other_days():
+    log = office(shut=["2025-02-06"])
+    log["2025-03-20":] = 0
+    summary = repr(library.detect(log, **DAY))
+    assert "2025-02-06" in summary
+    assert summary.count("\n2025-0") < 10
+
+
+@pytest.mark.parametrize("function", [library.detect, library.monitor])
+def test_a_meter_that_never_moved_is_not_normal(function):
+    frame = function(0 * office(days=30), **DAY).to_frame()
+    assert set(frame.status + ": " + frame.reason) == {"not judged: every reading so far is 0"}
+
+
+def test_short_and_silent_columns_say_so():
+    log = office(days=30)
+    wide = pd.DataFrame({"whole": log, "old": log[:72], "hours": log[12:36]})
+    reasons = library.detect(wide, each_column=True, **DAY).series.set_index("series").reason
+    assert reasons[["old", "hours"]].str.startswith("too little history").all()
+    today = library.monitor(wide, each_column=True, **DAY).to_frame().set_index("series")
+    assert today.reason["old"] == "no data since 2025-01-08"
+
+
+def test_a_frame_of_reference_is_not_called_the_data():
+    wide = office(days=30).to_frame()
+    result = library.detect(wide, reference=wide, each_column=True, **DAY)
+    assert result.findings.members["kW"].expectation.basis.startswith("Learnt from the reference")
+    with pytest.raises(ValueError, match=r"^the reference: "):
+        library.detect(wide, reference=wide.reset_index()[["timestamp"]], **DAY)
+
+
+@pytest.mark.parametrize("function", [library.detect, library.monitor])
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"min_effect": 20}, "`min_effect` must be a share"),
+        ({"alpha": "1%"}, "`alpha` must be a share"),
+        ({"holidays": "US", "transform": "fpca"}, "`holidays` needs a `transform` that keeps"),
+    ],
+)
+def test_no_keyword_is_silently_lost(function, keywords, message):
+    with pytest.raises(ValueError, match=message):
+        function(office(days=30), **keywords, **DAY)
+
+
+def test_a_cluster_of_outages_is_flat():
+    log = office() + 20
+    log["2025-03-03 01:00":"2025-03-07 23:00"] = 0
+    names = library.cluster(log, 3, **DAY).to_frame().set_index("id").name
+    assert names["2025-03-05"].endswith("flat")
+
+
+@pytest.mark.parametrize("keywords", [{"smooth": True}, {"transform": "fpca", "alpha": 0.05}])
+def test_a_prepared_log_is_monitored_from_its_start(keywords):
+    log = office(days=22)[12:]
+    status = library.monitor(log, since="2025-01-01", **keywords, **DAY).to_frame().status
+    assert (status.iloc[1], status.iloc[-1]) == ("not judged", "normal")

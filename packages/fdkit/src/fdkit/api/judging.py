@@ -1,18 +1,26 @@
 """The course of `detect` and `monitor`, for one table or a fleet, in memory or in blocks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from fdkit.api.fleets import FleetRun, latest_period
 from fdkit.api.run import Run, reading_options, running
-from fdkit.api.sources import block_path, is_fleet, name_of_reference, period_of, read_tables
+from fdkit.api.sources import (
+    block_path,
+    is_fleet,
+    name_of_reference,
+    name_of_source,
+    period_of,
+    read_tables,
+)
 from fdkit.findings import Detection
-from fdkit.io.options import Options
+from fdkit.io.options import InputError, Options
 from fdkit.io.read import read_table
 from fdkit.io.table import CurveTable
 from fdkit.results.result import DetectionResult
@@ -22,11 +30,7 @@ from fdkit.wording import quoted
 from fdkit.workflow import context, monitoring
 from fdkit.workflow.detection import DetectionJob
 from fdkit.workflow.fitting import DetectorSetup, threshold_rule
-from fdkit.workflow.fleet import (
-    SeriesTally,
-    name_of,
-    rank,
-)
+from fdkit.workflow.fleet import SeriesTally, name_of, rank
 from fdkit.workflow.holidays import Holidays
 from fdkit.workflow.preparation import Preparation, TooFewCurves
 from fdkit.workflow.spec import EstimatorSpec, split_settings
@@ -43,14 +47,14 @@ def detect(arguments: Mapping[str, Any]) -> DetectionResult:
         path = block_path(source, options, scheduler, run.report)
         how = [] if reference is None else [f"against {name_of_reference(reference)}"]
         if is_fleet(source, options):
-            known = [] if reference is None else read_tables(reference, options)
+            known = _read_reference(reference, partial(read_tables, options=options))
             by_name = None if reference is None else {name_of(table): table for table in known}
             analysis = partial(_detect_series, job, by_name)
             fleet = FleetRun(run, job, options, source, path, scheduler, known)
             return fleet.result(analysis, how)
         with run.progress.stage("Reading"):
-            clean = None if reference is None else read_table(reference, options)
-            clean = clean and replace(clean, source=name_of_reference(reference))
+            known = _read_reference(reference, lambda given: [read_table(given, options)])
+            clean = known[0] if known else None
             table = read_table(source, options, clean) if path is None else None
         if table is not None:
             with run.progress.stage("Judging"):
@@ -93,8 +97,23 @@ def monitor(arguments: Mapping[str, Any]) -> DetectionResult:
         return _result(run, found, how)
 
 
+def _read_reference(reference: Any, read: Callable[[Any], list[CurveTable]]) -> list[CurveTable]:
+    """Its tables, named so that no message mistakes a frame or an array for the source."""
+    if reference is None:
+        return []
+    name = name_of_reference(reference)
+    try:
+        return [replace(table, source=name) for table in read(reference)]
+    except InputError as error:
+        raise InputError(str(error).replace(name_of_source(reference), name, 1)) from None
+
+
 def _job(arguments: Mapping[str, Any], options: Options) -> DetectionJob:
     settings, alpha = split_settings(arguments["set"]), arguments["alpha"]
+    for name in ("alpha", "min_effect"):
+        share: Any = arguments[name]
+        if share is not None and not (isinstance(share, Real) and 0 <= float(share) < 1):
+            raise ValueError(f"`{name}` must be a share, such as 0.05; got {share!r}.")
     if alpha is not None and not 0 < alpha <= 0.5:
         raise ValueError(f"`alpha` must be above 0 and at most 0.5; got {alpha:g}.")
     spec = EstimatorSpec.of(arguments["method"], "detector", settings.pop(""))

@@ -13,6 +13,7 @@ from fdkit.results.rows import Rows
 Record = dict[str, Any]
 
 MOST_OUTLIERS, MOST_NOT_JUDGED, MOST_TYPICAL, FEW = 50, 15, 4, 10
+_MOST_OF_AN_EPISODE = 3
 
 
 @dataclass
@@ -55,6 +56,7 @@ class Digest:
                 self.typical[number] = _least(kept, rows, members, "distance", 1, MOST_TYPICAL)
         else:
             odd, normal = (_where(rows, "status", status) for status in (OUTLIER, NORMAL))
+            odd = _few_of_each_episode(rows, odd)
             self.outliers = _least(self.outliers, rows, odd, "score", -1, MOST_OUTLIERS)
             self.unflagged = _least(self.unflagged, rows, normal, "score", -1, MOST_CLOSE_CALLS)
 
@@ -70,6 +72,21 @@ def _told_apart(rows: Rows, before: int) -> Rows:
         for row, name in enumerate(names, before + 1)
     ]
     return rows.set_column(0, "id", [shown])
+
+
+def _few_of_each_episode(rows: Rows, odd: Any) -> Any:
+    """Without all but the oddest periods of each episode, which would crowd out other findings."""
+    if "episode" not in rows.column_names:
+        return odd
+    odd = odd[np.argsort(-rows["score"].to_numpy()[odd], kind="stable")]
+    series, episodes = (rows[name].take(odd).to_pylist() for name in ("series", "episode"))
+    seen: Counter[tuple[str, int]] = Counter()
+    kept = []
+    for row, name, episode in zip(odd, series, episodes, strict=True):
+        seen[name, episode] += 1
+        if episode is None or seen[name, episode] <= _MOST_OF_AN_EPISODE:
+            kept.append(row)
+    return np.array(kept, dtype=np.intp)
 
 
 def _counts(column: Any) -> dict[Any, int]:

@@ -100,6 +100,8 @@ def fleet_summary(digest: Digest, noun: str, how: Sequence[str], ranking: Rankin
         "excess": [amount(record["excess"], "+") for record in shown],
         "largest episode": [record["reason"] for record in shown],
     }
+    if not changed:
+        del ranked["episodes"], ranked["largest episode"]
     events = {
         "shared event": [str(event.date) for event in shared[:_MOST_SHARED]],
         "reason": [event.reason for event in shared[:_MOST_SHARED]],

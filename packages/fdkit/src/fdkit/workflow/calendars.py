@@ -12,8 +12,9 @@ from fdkit.wording import WEEKDAYS
 
 # A name must hold for this share of a cluster's members, and for this much less of the log.
 _COVERS, _CONTRAST = 0.75, 0.22
-# A cluster is flat if its mean curve has at most this share of the widest one's range.
-_FLAT = 0.15
+# A cluster is flat if its median curve spans at most this share of the widest one's range, or
+# this share of its own level.
+_FLAT, _STEADY = 0.15, 0.05
 
 
 def weekday_of(dates: Any) -> Any:
@@ -29,9 +30,9 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
     weekday = weekday_of(table.dates)
     month = table.dates.astype("M8[M]").astype(np.intp) % 12
     curves, names = np.atleast_3d(table.values)[..., 0], []
-    means = [curves[found.cluster == n + 1].mean(axis=0) for n in range(found.n_clusters)]
-    widest = max(map(np.ptp, means), default=0)
-    for number, mean in enumerate(means, 1):
+    medians = [np.nanmedian(curves[found.cluster == n + 1], 0) for n in range(found.n_clusters)]
+    widest = max(map(np.ptp, medians), default=0)
+    for number, median in enumerate(medians, 1):
         own = found.cluster == number
         days = _run(weekday, own, found.judged, 7) if table.period == "day" else None
         months = _run(month, own, found.judged, 12)
@@ -43,8 +44,8 @@ def cluster_names(found: Clustering) -> tuple[str, ...]:
         if table.series is not None and table.series[0] != table.series[-1]:
             ((series, count),) = Counter(table.series[own]).most_common(1)
             parts += [f"mostly of {series}"] * bool(count >= _COVERS * own.sum())
-        flat = np.ptp(mean) <= _FLAT * widest
-        parts.append("flat" if flat else f"peak at {table.grid_labels[mean.argmax()]}")
+        flat = np.ptp(median) <= max(_FLAT * widest, _STEADY * np.abs(median).mean())
+        parts.append("flat" if flat else f"peak at {table.grid_labels[median.argmax()]}")
         names.append(", ".join(parts))
     return tuple(names)
 

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fd_core.arrays import FloatArray, IntArray
+from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_outlier.context import ContextDetector, ContextResult
 from fdkit.findings import Detection, Episode, Expectation
 from fdkit.io.table import CurveTable
-from fdkit.wording import counted
+from fdkit.wording import amount, counted
 from fdkit.workflow.detection import (
     DetectionJob,
     blank_detection,
@@ -20,7 +20,12 @@ from fdkit.workflow.detection import (
     set_aside,
     store_explanations,
 )
-from fdkit.workflow.preparation import TooFewCurves, readings_only
+from fdkit.workflow.preparation import (
+    FittedPreparation,
+    TooFewCurves,
+    readings_only,
+    require_curves,
+)
 from fdkit.workflow.reasons import basis_of, episode_reason, period_reason, too_little_history
 from fdkit.workflow.spec import rows_of
 
@@ -32,12 +37,14 @@ def detect(table: CurveTable, job: DetectionJob, reference: CurveTable | None = 
     """Judge a log in context if the job allows it, and any other table by plain comparison."""
     if not job.context or table.dates is None:
         return compare(table, job, reference)
-    fitted = job.preparation.fit(table if reference is None else reference)
-    if fitted.labels is not None:
+    basis, least = table if reference is None else reference, ContextDetector.min_curves
+    require_curves(basis, too_little_history(str(table.period), 0, least, "complete"))
+    fitted = job.preparation.fit(basis)
+    if not keeps_context(fitted, table, job):
         return compare(table, job, reference)
     log = Log(*fitted.apply(table), job)
     known = log if reference is None else Log(*fitted.apply(reference), job)
-    groups, least = known.groups, ContextDetector.min_curves
+    groups = known.groups
     if (largest := max(map(len, known.table.rows_by_group().values()))) < least:
         has = counted(largest, f"complete {table.period}")
         raise TooFewCurves(
@@ -60,9 +67,20 @@ def detect(table: CurveTable, job: DetectionJob, reference: CurveTable | None = 
         problem = too_little_history(str(table.period), have, least, "complete")
         set_aside(found, rows[np.isnan(found.score[rows]) & found.judged[rows]], problem)
     if reference is None:
+        if (dead := log.unchanging()).all():
+            log.set_aside_as_dead(found, dead)
         return found
     notes = (*found.notes, *reference_notes(reference))
     return replace(found, reference=known.table, reference_analysed=known.analysed, notes=notes)
+
+
+def keeps_context(fitted: FittedPreparation, table: CurveTable, job: DetectionJob) -> bool:
+    """Whether the prepared curves still run over the hours; the scores of `fpca` do not."""
+    given = {"covariate": table.covariates, "holidays": job.holidays, "min_effect": job.min_effect}
+    for name, value in given.items():
+        if fitted.labels is not None and value is not None:
+            raise ValueError(f"`{name}` needs a `transform` that keeps the times of day.")
+    return fitted.labels is None
 
 
 class Log:
@@ -87,6 +105,22 @@ class Log:
             "covariates": None if table.covariates is None else rows_of(table.covariates, rows),
             "holidays": None if self.job.holidays is None else self.holiday[rows] != "",
         }
+
+    def unchanging(self) -> BoolArray:
+        """Whether all readings up to the end of each period are one and the same number."""
+        readings = self.table.observed.reshape(len(self.table), -1)
+        least = np.fmin.accumulate(np.fmin.reduce(readings, axis=1))
+        return np.asarray(~(least < np.fmax.accumulate(np.fmax.reduce(readings, axis=1))))
+
+    def set_aside_as_dead(self, found: Detection, dead: BoolArray) -> None:
+        """A meter that has never moved is not normal, though no period of it stands out."""
+        assert found.p_value is not None
+        rows = dead & ~np.isnan(found.score)
+        if rows.any():
+            value = amount(np.nanmax(self.table.observed[rows]))
+            found.score[rows] = found.p_value[rows] = np.nan
+            found.flagged[rows] = False
+            set_aside(found, rows, f"every reading so far is {value}")
 
     def _detector(self) -> ContextDetector:
         offered = {} if self.job.min_effect is None else {"min_effect": self.job.min_effect}

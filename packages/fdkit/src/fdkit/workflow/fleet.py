@@ -58,7 +58,7 @@ def judge_alone(table: CurveTable, analysis: Analysis, method: str) -> Detection
         return analysis(replace(table, source=f"series {quoted(name_of(table))}"))
     except TooFewCurves as error:
         found = blank_detection(table, np.full_like(table.values, np.nan), method)
-        set_aside(found, table.judged, error.problem)
+        set_aside(found, table.judged if table.judged.any() else slice(None), error.problem)
         return found
 
 

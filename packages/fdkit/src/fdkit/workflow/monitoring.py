@@ -9,7 +9,7 @@ from fd_outlier.context import ContextDetector, ContextResult
 from fdkit.findings import Detection
 from fdkit.io.table import CurveTable
 from fdkit.workflow.calendars import weekday_of
-from fdkit.workflow.context import Log
+from fdkit.workflow.context import Log, keeps_context
 from fdkit.workflow.detection import (
     DetectionJob,
     blank_detection,
@@ -27,23 +27,32 @@ def monitor(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detec
     assert table.dates is not None
     length = 7 if table.period == "week" else 1
     start = int(table.dates.searchsorted(since - (length - 1)))
+    read = np.flatnonzero(~np.isnan(table.observed).reshape(len(table), -1).all(axis=1))
+    end = int(read.max(initial=0))
+    silence = f"no data since {table.dates[end]}"
     if start == len(table):
-        return _silent(table, job, since)
+        return _silent(table, job, since, silence)
+    table = replace(table, problems=np.where(np.arange(len(table)) > end, silence, table.problems))
     unfinished = _unfinished(table)
     fitted = FittedPreparation()
     if job.preparation.steps:
-        fitted = job.preparation.fit(take_rows(table, slice(max(start, 1))))
+        # The first periods are too early to be judged, so they may be fitted on even after `since`.
+        history = ContextDetector.min_history if job.context else job.setup.least_reference
+        early = int(np.flatnonzero(table.judged)[:history].max(initial=0)) + 1
+        fitted = job.preparation.fit(take_rows(table, slice(max(start, early))))
     elif job.context and unfinished[-1] and _whole_so_far(table):
         table = replace(table, problems=np.where(unfinished, "", table.problems).astype(object))
+    in_context = job.context and keeps_context(fitted, table, job)
     table, analysed = fitted.apply(table)
-    if job.context and fitted.labels is None:
+    if in_context:
         found = _in_context(Log(table, analysed, job), since)
         least = ContextDetector.min_history
     else:
         found = _by_comparison(blank_detection(table, analysed, job.setup.spec.name), job, start)
         least = job.setup.least_reference
     for rows in table.rows_by_group().values():
-        for have in np.flatnonzero(np.isnan(found.score[rows]) & (rows >= start)).tolist():
+        unscored = np.isnan(found.score[rows]) & found.judged[rows] & (rows >= start)
+        for have in np.flatnonzero(unscored).tolist():
             set_aside(found, rows[have], too_little_history(str(table.period), have, least))
     return _from_row(replace(found, partial=unfinished), start)
 
@@ -66,7 +75,9 @@ def _in_context(log: Log, since: np.datetime64) -> Detection:
     def mode(detector: ContextDetector, _: str, rows: IntArray) -> ContextResult:
         return detector.monitor(**log.arguments(rows), since=since)
 
-    return log.judge(mode, f"the earlier {log.table.period}s", monitoring=True)
+    found = log.judge(mode, f"the earlier {log.table.period}s", monitoring=True)
+    log.set_aside_as_dead(found, log.unchanging())
+    return found
 
 
 def _by_comparison(found: Detection, job: DetectionJob, start: int) -> Detection:
@@ -83,9 +94,8 @@ def _by_comparison(found: Detection, job: DetectionJob, start: int) -> Detection
     )
 
 
-def _silent(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detection:
+def _silent(table: CurveTable, job: DetectionJob, since: np.datetime64, problem: str) -> Detection:
     """One period that is not judged, for a series that ends before `since`."""
-    assert table.dates is not None
     last = take_rows(table, slice(-1, None))
     nothing = np.full_like(last.values, np.nan)
     day = since if table.period == "day" else since - weekday_of(since)
@@ -97,7 +107,7 @@ def _silent(table: CurveTable, job: DetectionJob, since: np.datetime64) -> Detec
         names=np.array([name], dtype=object),
         dates=np.array([day]),
         filled=np.zeros(1, np.intp),
-        problems=np.array([f"no data since {table.dates[-1]}"], dtype=object),
+        problems=np.array([problem], dtype=object),
     )
     return blank_detection(last, nothing, job.setup.spec.name)
 

@@ -123,6 +123,9 @@ class FittedPreparation:
         if len(rows) < len(table):
             X, known = np.full((len(table), *shape), np.nan), X
             X[rows] = known
+        if self.completion:
+            note = "Each sparse curve was analysed as sparse-fpca reconstructs it."
+            table = replace(table, notes=(*table.notes, note))
         if self.labels is None:
             return table, X
         grid = np.arange(1, len(self.labels) + 1, dtype=np.float64)
@@ -166,11 +169,11 @@ def readings_only(table: CurveTable, analysed: FloatArray) -> FloatArray:
     return np.where(np.isnan(table.observed), np.nan, analysed)
 
 
-def require_curves(table: CurveTable) -> None:
+def require_curves(table: CurveTable, problem: str = "no complete curve") -> None:
     if not table.judged.any():
         step = ", or pass a longer `step`" if table.period else ""
         raise TooFewCurves(
             f"{table.source}: no curve is complete enough to use (the first: {table.problems[0]}). "
             f"Raise `max_missing` or `max_gap`{step}.",
-            f"{table.source} has no complete curve",
+            problem,
         )
