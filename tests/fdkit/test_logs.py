@@ -235,3 +235,12 @@ def test_a_prepared_log_is_monitored_from_its_start(keywords):
     log = office(days=22)[12:]
     status = library.monitor(log, since="2025-01-01", **keywords, **DAY).to_frame().status
     assert (status.iloc[1], status.iloc[-1]) == ("not judged", "normal")
+
+
+def test_reconstructed_curves_are_owned_up_to():
+    rng = np.random.default_rng(0)
+    visits = pd.DataFrame({"who": np.repeat(np.arange(60), 4), "at": rng.uniform(0, 9, 240)})
+    visits["y"] = visits["at"] + rng.normal(size=240)
+    for method in ("auto", "muod"):
+        notes = library.detect(visits, id="who", time="at", value="y", method=method).notes
+        assert ("reconstructs" in "".join(notes)) == (method == "muod")
