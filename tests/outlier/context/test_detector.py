@@ -23,7 +23,9 @@ def flags(result, rows):
 
 def test_scikit_learns_checks():
     excused = ContextDetector.expected_failed_checks
-    results = check_estimator(ContextDetector(), expected_failed_checks=excused, on_fail=None)
+    results = check_estimator(
+        ContextDetector(), expected_failed_checks=excused, on_fail=None, on_skip=None
+    )
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     assert not failed
 
@@ -96,7 +98,9 @@ def test_a_fault_is_found_and_named(kind):
     assert result.p_value[TUESDAY] < 0.01
 
 
-@pytest.mark.parametrize(("factor", "n_bad"), [(0, 36), (0, 120), (1000, 40), (0.001, 40)])
+@pytest.mark.parametrize(
+    ("factor", "n_bad"), [(0, 36), (0, 120), (1000, 40), (1000, 120), (0.001, 40)]
+)
 def test_a_dead_meter_or_another_unit_never_becomes_the_norm(factor, n_bad):
     X, dates = office()
     X[50 : 50 + n_bad] *= factor
@@ -212,3 +216,19 @@ def test_a_reference_judges_the_same_season_of_another_year():
 def test_faulty_context_is_named(context, message):
     with pytest.raises(ValueError, match=message):
         ContextDetector().fit(office(20)[0], **context)
+
+
+def test_heating_that_fades_out_for_the_summer_is_no_dead_meter():
+    rng, (X, dates) = np.random.default_rng(0), office(730, season=0)
+    cold = np.cos(2 * np.pi * np.arange(730) / 365) + 0.4 + rng.normal(0, 0.05, 730)
+    X *= cold.clip(0)[:, None]
+    X[380:385] = 0
+    result = judged(X, dates)
+    assert result.flagged[380:385].all()
+    assert result.flagged.mean() < 0.03
+    assert [(e.first, e.last) for e in result.episodes if e.last - e.first > 3] == [(380, 384)]
+
+
+def test_clean_weeks_stay_within_alpha():
+    logs = [office(364, seed=seed) for seed in range(20)]
+    assert np.mean([judged(X.reshape(52, -1), d[::7], "week").flagged for X, d in logs]) <= 0.01

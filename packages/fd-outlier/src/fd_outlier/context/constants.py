@@ -24,7 +24,8 @@ STRETCH_WIDTHS = (2, 3, 5, 8)
 SHIFT_HOURS = 2
 SHIFT_TRIES = 10  # the expected curve is noisy too, so a shift's p-value is multiplied by this
 # A statistic's tail is exponential through these quantiles, unless the normal tail is heavier.
-TAIL_QUANTILES = (0.5, 0.9)
+# For weeks they are lower, since one week in five holds a holiday.
+TAIL_QUANTILES = {1: (0.5, 0.9), 7: (0.35, 0.7)}
 # A period with a p-value of exp(-this) has half its weight in the next round.
 HALF_WEIGHT = 7.0
 # Another weekday or a shift is only tested if it differs from the period's own by this z-score.
@@ -36,6 +37,8 @@ RESEMBLANCE = 0.75
 GROSS_RATIO = 100.0
 # Flat periods are a dead meter if chance would give them with less than exp(-this).
 DEAD_SURPRISE = 18.0
+# Nor are they if the log had already declined to this share of its usual size.
+FADED = 0.3
 # Flat or gross periods are the custom of a weekday if they are this share of it.
 CUSTOMARY = 0.2
 

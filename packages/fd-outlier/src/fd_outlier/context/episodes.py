@@ -12,6 +12,7 @@ from fd_outlier.reasons import diagnose
 
 # These differ by name, and are one kind of event: more or less than was expected.
 _CHANGES_OF_SIZE = ("level", "amplitude", "shape")
+_SAME = {"dropout": "stuck"}
 
 
 def lasting_episode(X: FloatArray, change: LastingChange, channel: int) -> Episode:
@@ -36,7 +37,10 @@ def runs(
     """Two or more neighbouring `odd` periods of one kind. `days` count periods."""
     rows = np.flatnonzero(odd)
     kinds = [
-        (why.channel[row], why.excess[row] > 0 if kind in _CHANGES_OF_SIZE else kind)
+        (
+            why.channel[row],
+            why.excess[row] > 0 if kind in _CHANGES_OF_SIZE else _SAME.get(kind, kind),
+        )
         for row, kind in zip(rows, why.kind[rows], strict=True)
     ]
     starts = [

@@ -14,9 +14,8 @@ from fd_outlier.context.screening import Screen
 from fd_outlier.context.series import Series
 from fd_outlier.context.smoother import Basis, Smoother, Term
 from fd_outlier.context.statistics import (
+    Tails,
     Whitened,
-    calibrated,
-    largest_surprise,
     normal_surprise,
     repeat_rates,
     stuck_surprise,
@@ -86,21 +85,27 @@ class Model:
             times = series.days[self.structure.rows] // series.length
             self.changes = find_changes(self.structure.rest, times, level, self.window)
         settled = self._ordinary.copy()
-        for start, stop, _ in self.changes:  # one that is too short to be a norm is not learnt
-            settled[self.structure.rows[start:stop]] &= stop - start >= 2 * self.window
+        for change in self.changes:
+            settled[self.structure.rows[change.start : change.stop]] &= self._is_norm(change)
         self._ordinary = _if_enough(settled, self._ordinary)
         # Blank periods, such as dry days, say nothing of how far the others stray.
-        self._calibrating = _if_enough(self._ordinary & ~screen.flat, self._ordinary)
+        varying = _if_enough(self._ordinary & ~screen.flat, self._ordinary)
+        self._tails = Tails(varying, constants.TAIL_QUANTILES[series.length])
         # Identical periods leave residuals of rounding alone, which must not look large.
         centre, inverse = self.structure.transform.centre, self.structure.transform.inverse
         spread, size = float(np.abs(self.structure.rest).max()), float(np.abs(centre).max())
         least = 1e-6 * spread + 1e-12 * size or 1.0
         self._least = least, float(np.abs(inverse(least + spread) - inverse(spread)).max())
 
+    def _is_norm(self, change: Change) -> bool:
+        """A short change is not learnt from, unless it is the present that a forecast starts from."""
+        ongoing = self._basis == "earlier" and change.stop == len(self.structure.rows)
+        return ongoing or change.stop - change.start >= 2 * self.window
+
     def _breaks(self) -> list[int]:
-        """The rows at which a change that lasted long enough to be the norm starts or stops."""
+        """The rows at which a change that became the norm starts or stops."""
         rows = self.structure.rows
-        lasting = [c for c in self.changes if c.stop - c.start >= 2 * self.window]
+        lasting = filter(self._is_norm, self.changes)
         return [int(rows[e]) for c in lasting for e in (c.start, c.stop) if e < len(rows)]
 
     def judge(self, n_points: int | None = None) -> Judgement:
@@ -123,7 +128,9 @@ class Model:
         final = self._round(smoother, scaler, weights, self._basis, points)
         surprise, other_day, weekday = self._test_shape(final, own, points)
         shifted = self._test_shift(final, points)
-        rows = np.flatnonzero((other_day > constants.HALF_WEIGHT) & (other_day > shifted))
+        rows = np.flatnonzero(
+            (other_day > constants.HALF_WEIGHT) & (other_day > shifted) & (weekday >= 0)
+        )
         change, residuals = (
             profiles[weekday[rows]] - own[rows],
             structure.Y[rows] - final.mean[rows],
@@ -138,7 +145,12 @@ class Model:
         lower, upper = inverse(final.mean - 2 * final.scale), inverse(final.mean + 2 * final.scale)
         if structure.transform.root:
             floor = min(0.0, np.fmin.reduce(series.values[self._ordinary], None))
-            expected, lower = np.maximum(expected, floor), np.maximum(lower, floor)
+            expected, lower, upper = (
+                np.maximum(curve, floor) for curve in (expected, lower, upper)
+            )
+        idle = self._screen.idle
+        surprise[idle] = expected[idle] = lower[idle] = 0
+        upper[idle] = np.fmax(series.values[idle], 0)
         expected[np.abs(expected) < self._least[1]] = 0
         return Judgement(surprise, expected, lower, upper, ran_like, roughness, rates)
 
@@ -175,7 +187,7 @@ class Model:
         scale = scaler(residuals / inflation, weights, self._least[0])
         scale *= inflation
         scale[self.series.holidays] *= _HOLIDAY_SCALE
-        whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._calibrating)
+        whitened = Whitened.of(residuals[:, points], scale[:, points], weights, self._tails.usable)
         return _Round(mean, mean + self.structure.transform.centre, scale, whitened)
 
     def _test_shape(
@@ -186,8 +198,15 @@ class Model:
         `own` is each period's weekday profile.
         """
         statistics, tries = fit.whitened.shape_statistics(fit.level[:, points])
-        surprise = largest_surprise(statistics, tries, self._calibrating)
+        surprise = self._tails.largest_surprise(statistics, tries)
         # Holidays would make this tail heavy, and they are the finding, so it is not calibrated.
+        if self.series.length == 7 and fit.level.shape[1] % 7 == 0:
+            own, alternatives = fit.level, _with_a_day_of_rest(fit.level)
+            z = (
+                fit.whitened.towards(own[:, points], alternatives[..., points])[0]
+                * ~self.series.holidays
+            )
+            return surprise, normal_surprise(z, 1, len(self.structure.rows)), np.full(len(z), -1)
         z, like = fit.whitened.towards(own[:, points], self._profiles[self._examples, None, points])
         return surprise, normal_surprise(z, 1, len(self.structure.rows)), self._examples[like]
 
@@ -211,12 +230,19 @@ class Model:
         statistics, tries, roughness = texture_statistics(bends)
         rates = repeat_rates(X, expected, weights, self.series.weekdays)
         stuck = stuck_surprise(rates[:, : bends.shape[1] - 1])
-        stuck = calibrated(stuck[None], stuck[None] - np.log(X.shape[1]), self._calibrating)[0]
+        stuck = self._tails.calibrate(stuck[None], stuck[None] - np.log(X.shape[1]))[0]
         # A run that is ordinary in this log must not name another fault.
         rates[stuck < constants.HALF_WEIGHT / 2] = 1
         rates[self._screen.faulty & self._screen.flat] = np.exp(-constants.DEAD_SURPRISE)
-        surprise = np.maximum(largest_surprise(statistics, tries, self._calibrating), stuck)
+        surprise = np.maximum(self._tails.largest_surprise(statistics, tries), stuck)
         return surprise, roughness, rates
+
+
+def _with_a_day_of_rest(weeks: FloatArray) -> FloatArray:
+    """Seven copies of the weeks, in each of which another day is as the quietest one."""
+    days = weeks.reshape(len(weeks), 7, -1)
+    rest = days[:, [days.sum(axis=(0, 2)).argmin()]]
+    return np.where(np.eye(7, dtype=bool)[:, None, :, None], rest, days).reshape(7, *weeks.shape)
 
 
 def _accounts_for(change: FloatArray, residuals: FloatArray) -> BoolArray:

@@ -126,7 +126,7 @@ def _lasting_changes(model: Model) -> list[LastingChange]:
     structure, found = model.structure, []
     for start, stop, rest in model.changes:
         rows, inverse = structure.rows[start:stop], structure.transform.inverse
-        noise = np.abs(np.diff(inverse(structure.rest), axis=0)).mean(axis=0) + 1e-300
+        noise = np.abs(np.diff(inverse(structure.rest), axis=0)).mean(axis=0)
         baseline = inverse(rest + structure.systematic[rows])
         found.append(LastingChange(rows, baseline, noise, stop == len(structure.rows)))
     return found

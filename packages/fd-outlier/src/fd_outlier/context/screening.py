@@ -3,18 +3,26 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
-from fd_outlier.context.constants import CUSTOMARY, DEAD_SURPRISE, GROSS_RATIO
+from fd_outlier.context.constants import CUSTOMARY, DEAD_SURPRISE, FADED, GROSS_RATIO
 from fd_outlier.context.series import Series
+
+# The live periods that show how a log stood lately, and how it began.
+_RECENT, _EARLY = 5, 56
 
 
 class Screen(NamedTuple):
-    """Which periods are `faulty`, `usable` (known, mostly read and not faulty) and `flat`."""
+    """Which periods are `faulty`, `flat`, `idle` for the season, and `usable`.
+
+    A usable one is known, mostly read, and neither faulty nor idle.
+    """
 
     faulty: BoolArray
     usable: BoolArray
     flat: BoolArray
+    idle: BoolArray
 
     @classmethod
     def of(cls, series: Series) -> Self:
@@ -33,10 +41,23 @@ class Screen(NamedTuple):
         dead[1:] |= dead[:-1] & ~whole[1:] & (low == high)[1:] & (low[1:] == low[:-1])
         size = np.maximum(high, -low)
         live = known & ~flat
-        usual = np.sort(size[live])[live.sum() // 2] if live.any() else np.nan
+        usual = _usual_size(size[live])
         gross = ~flat & ((size > usual * GROSS_RATIO) | (whole & (size < usual / GROSS_RATIO)))
         faulty = dead | _against_custom(gross, counted, series.weekdays)
-        return cls(faulty, known & ~faulty, flat)
+        small = FADED * usual
+        idle = _faded((flat | gross) & (size < small), size, live & ~gross, small)
+        return cls(faulty & ~idle, known & ~faulty & ~idle, flat, idle)
+
+
+def _usual_size(sizes: FloatArray) -> float:
+    """The median; or that of the first weeks, if the unit has changed at a stroke since."""
+    if not len(sizes):
+        return np.nan
+    overall, early = (float(np.sort(part)[len(part) // 2]) for part in (sizes, sizes[:_EARLY]))
+    if max(overall, early) <= GROSS_RATIO * min(overall, early):
+        return overall
+    steps = np.diff(np.log(np.median(sliding_window_view(sizes, _RECENT), axis=1)))
+    return early if np.abs(steps).max() > np.log(GROSS_RATIO) else overall
 
 
 def _improbable(flat: BoolArray, live: FloatArray) -> BoolArray:
@@ -46,6 +67,18 @@ def _improbable(flat: BoolArray, live: FloatArray) -> BoolArray:
     rates = (np.count_nonzero(live[:, 1:] == live[:, :-1], axis=0) + 0.5) / (len(live) + 1)
     runs = np.cumsum(~flat)
     return np.asarray(flat & (np.bincount(runs, flat)[runs] * -np.log(rates).sum() > DEAD_SURPRISE))
+
+
+def _faded(quiet: BoolArray, size: FloatArray, live: BoolArray, small: float) -> BoolArray:
+    """The quiet periods that follow a gradual decline, as heating in summer does.
+
+    The median of the last few live periods decides; at the start of the log, that of the first.
+    """
+    sizes = size[live]
+    if not quiet.any() or len(sizes) < _RECENT:
+        return np.zeros_like(quiet)
+    recent = np.median(sliding_window_view(sizes, _RECENT), axis=1)
+    return np.asarray(quiet & (recent[(np.cumsum(live) - _RECENT).clip(0)] < small))
 
 
 def _usual_on_holidays(flat: BoolArray, holidays: BoolArray) -> bool:

@@ -1,7 +1,7 @@
 """Tests of each period's residuals, each for one kind of fault, on one scale: -log p."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.special import log_ndtr
@@ -24,26 +24,31 @@ def normal_surprise(
     return np.asarray(-np.log(tries) - log_ndtr(-z))
 
 
-def calibrated(statistics: FloatArray, nominal: FloatArray, usable: BoolArray) -> FloatArray:
-    """Each row's `nominal` surprise, or less where the usable periods show a heavier tail."""
-    ordered = np.sort(statistics[:, usable], axis=1)
-    n, (low, high) = ordered.shape[1], constants.TAIL_QUANTILES
-    # A short log's few largest values may all be faults.
-    top = min(round(high * (n - 1)), n - 4)
-    middle = min(round(low * (n - 1)), top - 2)
-    tails = -np.log(1 - (np.array([middle, top]) + 1) / (n + 1))
-    spread = ordered[:, top, None] - ordered[:, middle, None] + 1e-12
-    beyond = (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
-    # A slope from few periods is uncertain, which makes the tail a Pareto's.
-    beyond = np.minimum(beyond, n * np.log1p(beyond.clip(0) / n))
-    return np.asarray(np.minimum(nominal, tails[1] + beyond))
+class Tails(NamedTuple):
+    """Calibrates statistics by an exponential tail through two `quantiles` of the `usable` rows."""
 
+    usable: BoolArray
+    quantiles: tuple[float, float]
 
-def largest_surprise(z: list[FloatArray], tries: list[int], usable: BoolArray) -> FloatArray:
-    """Of several z-scores for each period, the largest surprise once it is `calibrated`."""
-    scores = np.array(z)
-    nominal = normal_surprise(scores, np.array(tries)[:, None], np.count_nonzero(usable))
-    return np.asarray(calibrated(scores, nominal, usable).max(axis=0))
+    def calibrate(self, statistics: FloatArray, nominal: FloatArray) -> FloatArray:
+        """The `nominal` surprise of each statistic, or less where the log shows a heavier tail."""
+        ordered = np.sort(statistics[:, self.usable], axis=1)
+        n, (low, high) = ordered.shape[1], self.quantiles
+        # A short log's few largest values may all be faults.
+        top = min(round(high * (n - 1)), n - 4)
+        middle = min(round(low * (n - 1)), top - 2)
+        tails = -np.log(1 - (np.array([middle, top]) + 1) / (n + 1))
+        spread = ordered[:, top, None] - ordered[:, middle, None] + 1e-12
+        beyond = (statistics - ordered[:, top, None]) * ((tails[1] - tails[0]) / spread)
+        # A slope from few periods is uncertain, which makes the tail a Pareto's.
+        beyond = np.minimum(beyond, n * np.log1p(beyond.clip(0) / n))
+        return np.asarray(np.minimum(nominal, tails[1] + beyond))
+
+    def largest_surprise(self, z: list[FloatArray], tries: list[int]) -> FloatArray:
+        """Of several z-scores for each period, the largest surprise after calibration."""
+        scores = np.array(z)
+        nominal = normal_surprise(scores, np.array(tries)[:, None], np.count_nonzero(self.usable))
+        return np.asarray(self.calibrate(scores, nominal).max(axis=0))
 
 
 @dataclass(frozen=True)

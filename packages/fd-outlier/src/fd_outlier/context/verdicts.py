@@ -108,7 +108,7 @@ def _explain(
         kind[rows], first[rows], last[rows], column[rows], excess[rows] = diagnose(
             block[at],
             found.expected[at],
-            np.maximum(found.upper[at] - found.expected[at], 1e-150) / 2,
+            (found.upper[at] - found.expected[at]) / 2,
             roughness=found.roughness[at],
             repeat_rate=found.repeat_rate[at],
         )

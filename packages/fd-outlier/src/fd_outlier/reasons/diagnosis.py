@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fd_core.arrays import BoolArray, FloatArray, IntArray
+from fd_core.stats.spread import ROUNDING
 from fd_outlier.reasons.stretches import Stretches
 
 # A run of equal values is a stuck sensor beyond this surprise, in nats.
@@ -58,7 +59,7 @@ def diagnose(
     observed : ndarray of shape (n_curves, n_points)
         NaN where there is no reading.
     expected, scale : ndarray, broadcast to that shape
-        The expected values, and the positive standard deviation of an ordinary residual.
+        The expected values, and the standard deviation of an ordinary residual.
     roughness : ndarray of shape (n_curves,), optional
         The size of each curve's second differences over the usual size. Without it, no curve is
         `smooth`, and `rough` is told from the residuals alone.
@@ -81,6 +82,8 @@ def diagnose(
     seen = ~np.isnan(observed)
     expected, scale = np.broadcast_to(expected, (n, p)), np.broadcast_to(scale, (n, p))
     residual = np.where(seen, observed - expected, 0)
+    size = (np.abs(expected) + np.abs(residual)).max(axis=1, keepdims=True)
+    scale = np.maximum(scale, np.where(size > 0, ROUNDING * size, 1))
     # A fault's size does not follow the noise, so quiet points get no more than the median weight.
     unit = np.maximum(scale, np.sort(scale, axis=1)[:, [p // 2]])
     kind, inside = _best_model(residual / unit, expected, seen / unit, roughness)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fdkit.api.run import Caller, caller
 from fdkit.io.formats.load import source_name
 from fdkit.io.formats.streams import data_files, is_parquet
 from fdkit.io.options import InputError, Options
@@ -76,8 +77,11 @@ def block_path(
 
         if scheduler is not None:
             return path
+        # A command that draws nothing needs no curves back, so its workers may as well read.
+        needs_curves = report is not None or not caller.get(Caller()).command
+        most = LARGE_LOG_ROWS if needs_curves else LARGE_LOG_ROWS // 6
         try:
-            return path if sum(read_metadata(f).num_rows for f in files) > LARGE_LOG_ROWS else None
+            return path if sum(read_metadata(f).num_rows for f in files) > most else None
         except ValueError:  # the reader says what is wrong with the file
             return None
     is_wide = not (options.period or options.time or options.transpose or options.group_by)

@@ -25,7 +25,7 @@ from fdkit.io.read import naming_errors
 from fdkit.io.table import CurveTable
 
 # The readings that are read at once, unless one series has more.
-ROWS_PER_BATCH = 2_000_000
+ROWS_PER_BATCH = 500_000
 # If the batches would scan the data more often than this, it is sorted into them once.
 _MOST_SCANS = 3
 
