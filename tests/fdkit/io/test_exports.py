@@ -10,6 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fdkit import InputError
+from fdkit.io.layouts.scores import read_scores
+from fdkit.io.options import Options
 
 X = np.random.default_rng(0).normal(50, 5, (12, 8)).round(2)
 NAMES = [f"m{row}" for row in range(12)]
@@ -33,8 +35,16 @@ def test_columns_that_are_no_point(read):
     postcodes = WIDE.assign(PLZ=np.arange(12) * 7919 % 50_000 + 10_000)[["PLZ", *WIDE]]
     ages = WIDE.set_axis([f"{h}{n}" for n, h in enumerate("abcdefgh")], axis=1).assign(age=X[:, 0])
     for frame, name in ((postcodes, "PLZ"), (ages, "age")):
-        table = read(frame.to_csv())
-        assert (table.values.tolist(), name in table.notes[0]) == (X.tolist(), True)
+        with pytest.raises(InputError, match=f'`drop="{name}"`'):
+            read(frame.to_csv())
+        assert_array_equal(read(frame.to_csv(), drop=name), X)
+        assert_array_equal(read(frame.to_csv(), drop="none"), frame)
+
+
+@pytest.mark.parametrize("factor", [0.25, 4])
+def test_a_steep_curve_keeps_its_ends(read, factor):
+    steep = WIDE * factor ** np.arange(8)
+    assert_array_equal(read(steep.to_csv()), steep)
 
 
 def test_drop_keeps_the_numbers_of_other_columns(read):
@@ -50,7 +60,11 @@ def test_columns_that_are_no_curve(read):
     with pytest.raises(InputError, match="`transpose`"):
         read(text)
     assert_array_equal(read(text, transpose=True), X)
-    assert_array_equal(read(PLATE.assign(**{"T° 600": 20.1}).to_csv(), transpose=True), X)
+    text = PLATE.assign(**{"T° 600": 20.1}).to_csv()
+    with pytest.raises(InputError, match="may be no curve"):
+        read(text, transpose=True)
+    assert_array_equal(read(text, transpose=True, drop="T° 600"), X)
+    assert read(text, transpose=True, drop="none").names[-1] == "T° 600"
     odd = PLATE.assign(B6=PLATE.B6 * 1000, Control=PLATE.A1)
     assert list(read(odd.to_csv(), transpose=True).names) == [*WELLS, "Control"]
 
@@ -71,6 +85,10 @@ def test_a_total_is_told_by_its_values(read, row, count, transpose):
     frame = PLATE.assign(Total=row)
     text = frame.to_csv() if transpose else frame.T.to_csv()
     assert len(read(text, transpose=transpose)) == count
+
+
+def test_a_standard_is_no_statistic(read):
+    assert read(WIDE.rename({"m11": "Std"}).to_csv()).names[-1] == "Std"
 
 
 @pytest.mark.parametrize("delimiter", [" ", ","])
@@ -103,6 +121,11 @@ def test_spikes_and_dropouts_are_no_codes(read):
         ("cp1252", "Köln Kiel Ulm"),
         ("cp1252", "Århus Tromsø Malmö"),
         ("cp1250", "Łódź Gdańsk Poznań"),
+        ("cp1252", "½ m³ §5"),
+        ("cp1252", "¿Qué? 2x4 Ø"),
+        ("cp1250", "Plzeň Brno Děčín"),
+        ("cp1250", "Budějovice Třebíč Přerov"),
+        ("cp932", "センサー ポンプ A"),
         ("cp1251", "Омск Казань Пермь"),
         ("cp1253", "Αθήνα Πάτρα Λάρισα"),
         ("cp932", "東京 大阪 札幌"),
@@ -156,6 +179,18 @@ def test_preambles_and_header_rows(read, head):
 def test_rows_of_column_types(read):
     header, body = WIDE.set_axis(range(8), axis=1).to_csv().split("\n", 1)
     assert_array_equal(read(f"{header}\nd{',c' * 8}\nclass\n{body}"), X)
+
+
+@pytest.mark.parametrize("cell", ["inf", "#DIV/0!", "about 3"])
+def test_a_faulty_first_score_is_no_row_of_units(cell):
+    with pytest.raises(InputError, match="Row 2"):
+        read_scores(io.StringIO(f"id,score\na,{cell}\nb,2\nc,3\n"), Options())
+
+
+def test_a_first_row_of_errors_is_no_header(read):
+    header, body = WIDE.to_csv().split("\n", 1)
+    with pytest.raises(InputError, match="Row 2"):
+        read(f"{header}\nm{',#DIV/0!' * 8}\n{body}")
 
 
 def test_stacked_tables(read):

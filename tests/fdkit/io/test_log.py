@@ -293,6 +293,13 @@ def test_stamps_settles_the_end_of_the_interval(read):
     assert_array_equal(today.observed[0, :9], DAYS[0, :9])
 
 
+def test_stamps_that_may_end_their_interval(read):
+    growing = read(LOG.shift(freq="h")[:-12].to_csv(), period="day")
+    assert (growing.stamps, '`stamps="end"`' in growing.notes[0]) == ("start", True)
+    with pytest.raises(InputError, match='`stamps="end"`'):
+        read(LOG[::4].shift(freq="4h").to_csv(), period="day")
+
+
 def test_whole_days_of_utc_do_not_end_their_hours(read):
     utc, zone = LOG.tz_localize("UTC"), "Europe/Madrid"
     for content, options in [

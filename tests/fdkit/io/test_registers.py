@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from fdkit import InputError
+
 STAMPS = pd.date_range("2024-01-08", periods=24 * 28 + 1, freq="h", name="timestamp")
 USE = np.random.default_rng(0).uniform(1, 9, (28, 24)).round(2)
 TOTAL = pd.Series(8000 + np.append(0, USE.cumsum()), STAMPS, name="kWh").round(2)
@@ -109,3 +111,17 @@ ORDINARY = {
 def test_ordinary_logs_are_no_registers(read, values):
     table = read(pd.Series(values, STAMPS, name="v").to_csv(), period="day")
     assert_allclose(table.observed.ravel()[: len(values)], values)
+
+
+TRENDS = {
+    "steep, with noise": 100 + HOURS + RNG.normal(0, 0.1, len(HOURS)),
+    "rounded": np.round(100 + 0.37 * HOURS),
+    "logistic": np.round(100 / (1 + np.exp((300 - HOURS) / 40)), 3),
+    "creep": np.round(np.log1p(HOURS), 3),
+}
+
+
+@pytest.mark.parametrize("values", TRENDS.values(), ids=TRENDS)
+def test_a_trend_that_never_falls_is_a_doubt(read, values):
+    with pytest.raises(InputError, match="running total or a trend"):
+        read(pd.Series(values, STAMPS, name="v").to_csv(), period="day")

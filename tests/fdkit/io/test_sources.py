@@ -17,6 +17,7 @@ from numpy.testing import assert_array_equal
 
 from fdkit import InputError, read_curves
 from fdkit.io import fleet_blocks
+from fdkit.io.blocks import Source
 from fdkit.io.layouts.scores import read_scores
 from fdkit.io.options import Options
 from fdkit.io.read import read_fleet
@@ -65,6 +66,43 @@ def test_a_body_parsed_by_arrow(read, frame, keywords, monkeypatch):
     for dialect in ({}, {"sep": ";", "decimal": ","}):
         text = frame.to_csv(index=False, **dialect)
         assert_same(read(text, **keywords), read_curves(frame, **keywords))
+
+
+@pytest.mark.parametrize("dialect", [{}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize("shape", ["wide", "long", "log"])
+def test_large_and_small_files_agree_on_quirks(read, shape, dialect, monkeypatch):
+    (frame, keywords), mark = SHAPES[shape], dialect.get("sep", ",")
+    lines = frame.to_csv(index=False, **dialect).splitlines()
+    cells, rest = lines[9].split(mark), mark * (frame.shape[1] - 1)
+    values = ["", " 5 ", "NA", " n/a", "-", "about 5", "1.234", "1,234", "1 234", "+5", "-999"]
+    stamps = ["2025-01-28T08:00:00+01:00", "2025-01-28 08:00Z", "28.01.2025 08:00", "NA"]
+    rows = [mark.join([*cells[:-1], value]) for value in values] + ["", rest, lines[0]]
+    rows += [mark.join([stamp, *cells[1:]]) for stamp in stamps]
+    texts = [[*lines[:9], row, *lines[10:]] for row in rows]
+    texts += [[*lines, "Total" + rest.replace(mark, f"{mark}600")], [*lines, "Source: meter"]]
+
+    def outcome(text, typed_bytes):
+        monkeypatch.setattr("fdkit.io.formats.delimited.TYPED_BYTES", typed_bytes)
+        try:
+            table = read("\n".join(text), **keywords)
+        except InputError as error:
+            return str(error)
+        return table.observed.tobytes(), list(table.names), list(table.grid), table.notes
+
+    for text in texts:
+        assert outcome(text, 0) == outcome(text, 10**9)
+
+
+@pytest.mark.parametrize(("last", "count"), [(X.sum(0), 12), (X[0] + 1, 13)])
+@pytest.mark.parametrize("split", [6, 12])
+def test_blocks_tell_a_total_by_its_values(tmp_path, last, count, split):
+    frame = WIDE.set_index("id").T.assign(Total=last).T
+    frame[:split].to_parquet(tmp_path / "0.parquet")
+    frame[split:].to_parquet(tmp_path / "1.parquet")
+    source = Source.open(tmp_path, Options())
+    names = [name for block in source.blocks for name in source.reader.table(block).names]
+    assert names == [*NAMES, "Total"][:count]
+    assert tuple(source.reader.layout.notes) == read_curves(frame).notes
 
 
 def test_series_arrays_and_tables():

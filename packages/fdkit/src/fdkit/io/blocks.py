@@ -19,7 +19,8 @@ from fdkit.io.layouts.gaps import fill
 from fdkit.io.layouts.wide import array_values, read_array, sheet_curves, sheet_values
 from fdkit.io.layouts.wide_layout import Layout, find_layout
 from fdkit.io.options import InputError, Options, check_size
-from fdkit.io.parsing.sheet import HEAD_ROWS, Sheet
+from fdkit.io.parsing.sheet import HEAD_ROWS, Sheet, concatenate
+from fdkit.io.parsing.totals import drop_totals, labelled_totals
 from fdkit.io.read import naming_errors
 from fdkit.io.table import CurveTable
 
@@ -38,13 +39,14 @@ class Block:
 class Reader:
     """How to read a block. `layout` is None for an array; `head` holds the first few curves.
 
-    `schema` is that of the Parquet files.
+    `schema` is that of the Parquet files, and `totals` are the numbers of their rows of totals.
     """
 
     options: Options
     layout: Layout | None
     head: CurveTable
     schema: Any = None
+    totals: tuple[int, ...] = ()
 
     def table(self, block: Block) -> CurveTable:
         with naming_errors(block.path):
@@ -66,9 +68,8 @@ class Reader:
         return len(self.complete(block))
 
     def _sheet(self, block: Block) -> Sheet:
-        assert block.piece is not None
-        sheet = arrow_sheet(block.piece.read(self.schema, use_threads=False))
-        return replace(sheet.without(self.options.drop), rows=sheet.rows + block.after)
+        sheet = _sheet(block, self.schema, self.options)
+        return sheet.without_rows(np.flatnonzero(np.isin(sheet.rows[1:], self.totals)))
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,29 @@ class Source:
         return da.concatenate(parts)
 
 
+def _sheet(block: Block, schema: Any, options: Options) -> Sheet:
+    assert block.piece is not None
+    sheet = arrow_sheet(block.piece.read(schema, use_threads=False))
+    return replace(sheet.without(options.drop), rows=sheet.rows + block.after)
+
+
+def _totals(
+    blocks: list[Block], schema: Any, options: Options
+) -> tuple[list[int], tuple[str, ...]]:
+    """The numbers of the rows of totals, and a note. A few columns of all blocks tell them."""
+    if not any(labelled_totals(_sheet(b, schema, options)) for b in blocks[:1] + blocks[1:][-1:]):
+        return [], ()
+    parts = []
+    for block in blocks:
+        sheet = _sheet(block, schema, options)
+        every = range(len(sheet.top))
+        parts.append(sheet.with_columns([*every[:3], *every[3 :: len(every) // 6 + 1]]))
+    columns = list(map(concatenate, zip(*(part.columns for part in parts), strict=True)))
+    whole = replace(parts[0], columns=columns, rows=np.arange(len(columns[0]) + 1))
+    kept = drop_totals(whole, options)
+    return np.setdiff1d(whole.rows, kept.rows, assume_unique=True).tolist(), kept.notes
+
+
 def _rows(block: Block) -> FloatArray:
     mapped = np.load(block.path, mmap_mode="r")
     return np.array(mapped[block.after : block.after + block.size], dtype=np.float64)
@@ -129,5 +153,8 @@ def _parquet(path: Path, options: Options) -> tuple[Reader, list[Block]]:
         Block(Path(p.fragment.path), at, p.n_rows, p) for p, at in zip(pieces, starts, strict=False)
     ]
     sheet = arrow_sheet(pieces[0].read(dataset.schema)[:HEAD_ROWS]).without(options.drop)
-    sheet, layout = find_layout(sheet, options)
-    return Reader(options, layout, sheet_curves(sheet, layout, options), dataset.schema), blocks
+    totals, notes = _totals(blocks, dataset.schema, options)
+    blocks = [b for b in blocks if sum(0 < row - b.after <= b.size for row in totals) < b.size]
+    sheet, layout = find_layout(replace(sheet, notes=notes), options)
+    head = sheet_curves(sheet, layout, options)
+    return Reader(options, layout, head, dataset.schema, tuple(totals)), blocks

@@ -83,7 +83,7 @@ def read_curves(
     covariate : str, int or a list of them, optional
         Columns of a log, such as the temperature, that help to explain its values.
     drop : str, int or a list of them, optional
-        Columns to leave out.
+        Columns to leave out. "none" keeps those that are unlike the rest, without asking.
     each_column : bool, default=False
         Each column of numbers in a log is a series of its own.
     period : {"day", "week"}, optional

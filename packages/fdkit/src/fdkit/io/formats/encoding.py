@@ -5,10 +5,10 @@ import re
 from fdkit.io.options import InputError
 
 _SAMPLE_BYTES = 1 << 20
-# A few accents fit many encodings, and the detector then picks at random. So text is Windows-1252
-# if that gives only the letters and signs of Western Europe, and never three of them in a row.
-_LETTERS, _SIGNS = "À-ÏÑ-ÖØ-Üß-ïñ-öø-üŒœ", "€£©®°²µ·ºª–—\u2018\u2019“”„…«»\xa0"
-_WESTERN = re.compile(rf"(?:m³|[\0-\x7f]|(?![^\0-\x7f]{{3}})[{_LETTERS}{_SIGNS}])++")
+# A few accents fit many encodings, and the detector then picks at random. So it has a free choice
+# only for whole words outside ASCII. Central European letters show as signs inside Western words.
+_OTHER_SCRIPT = re.compile(rb"[\0\x81\x83]|[\x80-\xff]{5}|(?<!\S)[\x80-\xff]{3,}(?!\S)")
+_CENTRAL = re.compile(rb"[\x8d\x8f\x9d\x9f]|[A-Za-z][\xb3\xb9\xbf\xec\xf9][a-z\xe0-\xff]")
 
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[str]]:
@@ -34,7 +34,7 @@ def _detect(data: bytes) -> str | None:
         words = re.findall(rb"[@-\xff]+", data[start : start + _SAMPLE_BYTES])
         whole = words[:-1] if start + _SAMPLE_BYTES < len(data) and words[1:] else words
         data = b" ".join(word for word in dict.fromkeys(whole) if not word.isascii()) + b" "
-    name = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"]
-    is_legacy = name is not None and not name.lower().startswith("utf")
-    is_western = _WESTERN.fullmatch(data[:_SAMPLE_BYTES].decode("cp1252", "replace"))
-    return "Windows-1252" if is_legacy and is_western else name
+    latin = ["utf-8", "utf-8-sig", "cp1250" if _CENTRAL.search(data[:_SAMPLE_BYTES]) else "cp1252"]
+    choices = None if _OTHER_SCRIPT.search(data) else latin
+    era = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(data, encoding_era=era, include_encodings=choices)["encoding"]

@@ -1,6 +1,5 @@
 """Readings that share a time: average them, or tell them apart as channels."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -57,8 +56,7 @@ def refuse_mixed_rows(
     for column in sorted(set(range(len(sheet.top))) - set(used)):
         apart = factorize(few, column)[1]
         if len(apart) > 1 and len(apart) >= len(factorize(sheet, column)[1]) / 2:
-            name = sheet.top[column] or column + 1
-            word = name if re.fullmatch(r"[\w .-]{1,60}", str(name)) else column + 1
+            name, word = sheet.top[column] or column + 1, sheet.spelling(column)
             curves = "" if options.id else f'`id="{word}"` if each is a series of its own, '
             raise InputError(
                 f"The column {quoted(name)} tells apart rows of one time ({listed(apart, 3)}). "

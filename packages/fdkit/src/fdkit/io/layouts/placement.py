@@ -8,10 +8,10 @@ import numpy as np
 
 from fd_core.arrays import FloatArray, IntArray
 from fdkit.io.layouts.merging import average_sorted
-from fdkit.io.layouts.registers import is_register, use_per_step
+from fdkit.io.layouts.registers import may_be_register, use_per_step, varies_like_use
 from fdkit.io.layouts.sampling import Grid, format_step, parse_step
 from fdkit.io.layouts.series import Channel, Series
-from fdkit.io.options import MIN_POINTS, Options
+from fdkit.io.options import MIN_POINTS, InputError, Options
 from fdkit.io.parsing.stamps import DAY, HOUR, SECOND, Stamps
 from fdkit.io.table import CurveTable
 from fdkit.wording import counted, quoted
@@ -76,18 +76,13 @@ def place(series: Series, periods: Periods, options: Options, like: CurveTable |
     grid, channels, notes = periods.grid, series.channels, list(series.notes)
     expected = like.cumulative if like is not None else ()
     registers = [
-        is_register(channel.times, channel.values, any(expected[at : at + 1]))
+        _is_register(channel, any(expected[at : at + 1]))
         if options.cumulative is None
         else options.cumulative
         for at, channel in enumerate(channels)
     ]
     bounds = series.times[[0, -1]]
-    edge = options.stamps or series.log.edge
-    if edge is None and like is not None and like.stamps == "end":
-        edge = "end"
-    ends = edge == "end" if edge else series.ends_intervals()
-    if ends and not options.stamps and not all(registers):
-        notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
+    ends = _stamps_end(series, options, like, notes if not all(registers) else [])
 
     slots, values, span, n_merged = [], [], [], 0
     for channel, register in zip(channels, registers, strict=True):
@@ -109,6 +104,47 @@ def place(series: Series, periods: Periods, options: Options, like: CurveTable |
     for own in slots:
         own -= periods.origin + first * periods.n_points
     return Placed(series, first, last - first + 1, slots, values, ends, registers, n_merged, notes)
+
+
+def _is_register(channel: Channel, expected: bool) -> bool:
+    """If a register is `expected`, a short or flat log that seldom falls counts as one."""
+    name, times, values, _ = channel
+    if expected and np.count_nonzero(np.diff(values) < 0) <= max(1, len(values) / 20):
+        return True
+    if not may_be_register(times, values):
+        return False
+    if expected or varies_like_use(times, values):
+        return True
+    raise InputError(
+        f"{quoted(name)} hardly ever falls, and may be a running total or a trend. Pass "
+        "`cumulative=True` for its use in each step, or `cumulative=False` for its values."
+    )
+
+
+def _stamps_end(
+    series: Series, options: Options, like: CurveTable | None, notes: list[str]
+) -> bool:
+    """Whether each stamp ends its interval."""
+    if options.stamps:
+        return options.stamps == "end"
+    edge = series.log.edge or ("end" if like is not None and like.stamps == "end" else None)
+    if edge is None and series.starts_a_step_late():
+        sampling = series.channels[0].sampling
+        if sampling.snap(series.times[-1:])[0] % DAY:
+            notes.append(
+                'The log starts a step past midnight; pass `stamps="end"` if each stamp ends its '
+                "interval."
+            )
+        elif sampling.intervals[0] > HOUR:  # with so few steps in a day, this may be chance
+            raise InputError(
+                "The log runs from a step past midnight to midnight. Pass "
+                '`stamps="end"` if each stamp ends its interval, else `stamps="start"`.'
+            )
+        else:
+            edge = "end"
+    if edge == "end":
+        notes.append('Took each stamp as the end of its interval; `stamps="start"` undoes that.')
+    return edge == "end"
 
 
 def _averages(

@@ -20,14 +20,9 @@ class Use(NamedTuple):
     restarts: int
 
 
-def is_register(stamps: Stamps, values: FloatArray, expected: bool = False) -> bool:
-    """Whether values rise by varying amounts, and fall only in rare resets or misreadings.
-
-    If a register is `expected`, a short or flat log that seldom falls counts as one.
-    """
+def may_be_register(stamps: Stamps, values: FloatArray) -> bool:
+    """Whether values rise by varying amounts, and fall only in rare resets or misreadings."""
     n_falls = np.count_nonzero(values[1:] < values[:-1])
-    if expected and n_falls <= max(1, len(values) / 20):
-        return True
     if n_falls > np.count_nonzero(values[1:] > values[:-1]) / 10 or len(values) <= _FEWEST_RISES:
         return False
     days = (stamps[-1] - stamps[0]) / DAY
@@ -45,6 +40,21 @@ def is_register(stamps: Stamps, values: FloatArray, expected: bool = False) -> b
         and np.count_nonzero(changes < 0) <= 1 + days / 5
         and np.ptp(changes[changes >= 0]) > 1e-6 * rises.max()
     )
+
+
+def varies_like_use(stamps: Stamps, totals: FloatArray) -> bool:
+    """Whether the rate of a rising log goes up and down, as that of a trend does not."""
+    sound = ~_misread(totals)
+    changes, intervals = np.diff(totals[sound]), np.diff(stamps[sound])
+    rising = (changes >= 0) & (intervals > 0)
+    rates = changes[rising] / intervals[rising]
+    size = max(4, int(len(rates) * (DAY / 4 / (stamps[-1] - stamps[0]))))
+    if len(means := rates[: len(rates) // size * size].reshape(-1, size).mean(axis=1)) < 3:
+        return False
+    # Noise on a trend cancels within six hours, and a growth curve's rate turns only once.
+    lasting = size * np.abs(np.diff(means)).mean() > 1.5 * np.abs(np.diff(rates)).mean()
+    means = means.clip(*np.sort(means)[[1, -2]])  # so that one leak does not set the scale
+    return bool(lasting and np.abs(np.diff(means)).sum() > 2.5 * np.ptp(means))
 
 
 def use_per_step(stamps: Stamps, totals: FloatArray, grid: Grid) -> Use:

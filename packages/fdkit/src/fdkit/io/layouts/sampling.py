@@ -57,13 +57,6 @@ class Sampling:
         slots //= grid.step
         return np.maximum.accumulate(slots) if self.changes else slots
 
-    def ends_intervals(self, first: int, last: int) -> bool:
-        """Whether a log runs from one interval past midnight to midnight, as 01:00 to 24:00."""
-        if last % DAY > HOUR and -last % DAY > HOUR:
-            return False
-        start, end = self.snap(np.array([first, last])) % DAY
-        return bool(start == self.intervals[0] and end == 0)
-
     def amounts_per_step(self, stamps: Stamps, values: FloatArray, step: int) -> FloatArray | None:
         """Rescale values that change in size with the interval, as kWh do and kW do not."""
         if not self.changes:

@@ -65,9 +65,10 @@ class Series:
     channels: list[Channel]
     notes: list[str]
 
-    def ends_intervals(self) -> bool:
-        """Whether the first and last stamps suggest that each ends its interval."""
-        if not self.channels[0].sampling.ends_intervals(*self.times[[0, -1]].tolist()):
+    def starts_a_step_late(self) -> bool:
+        """Whether the first stamp is one step past midnight, as if it ended an interval."""
+        sampling = self.channels[0].sampling
+        if sampling.snap(self.times[:1])[0] % DAY != sampling.intervals[0]:
             return False
         # Whole days of UTC also run from 01:00 to 00:00 on a clock that is an hour ahead.
         return self.log.utc is None or bool(self.log.utc[self.rows][0] % DAY)

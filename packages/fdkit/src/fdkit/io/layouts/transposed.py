@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from fdkit.io.layouts.wide_layout import holds_words, off_pattern, sample_numbers
+from fdkit.io.layouts.wide_layout import holds_words, off_pattern, refuse_foreign, sample_numbers
 from fdkit.io.options import InputError, Options
 from fdkit.io.parsing.headings import AXIS_HEADING, is_ordered, recognised
 from fdkit.io.parsing.sheet import Sheet, as_text
-from fdkit.io.parsing.totals import drop_totals
+from fdkit.io.parsing.totals import count_summaries, drop_totals
 from fdkit.wording import listed, quoted
 
 _TIME_HEADING = re.compile(r"(?i)t|x|age|hour|day|date|week|month|year|timestamp")
@@ -31,7 +31,8 @@ def transpose(sheet: Sheet, options: Options) -> Sheet:
         stop -= 1
     if start == stop:  # the cells that are not numbers are then reported
         return sheet.transpose()
-    curves = _drop_foreign(sheet, _drop_repeated_grids(sheet, grid, rest[start:stop]))
+    curves = _drop_repeated_grids(sheet, grid, rest[start:stop])
+    refuse_foreign(sheet, _foreign(sheet, curves), "curve", options)
     kept, notes = [grid, *curves], sheet.notes
     if others := list(dict.fromkeys(sheet.top[at] for at in sorted(set(rest) - set(curves)))):
         notes = (*notes, f"Left out of the curves: {listed(others)}.")
@@ -57,11 +58,11 @@ def _drop_repeated_grids(sheet: Sheet, grid: int, columns: list[int]) -> list[in
     return curves
 
 
-def _drop_foreign(sheet: Sheet, columns: list[int]) -> list[int]:
-    """Without the columns that are named unlike the curves and lie wholly outside their range."""
+def _foreign(sheet: Sheet, columns: list[int]) -> list[int]:
+    """The columns that are named unlike the curves and lie wholly outside their range."""
     odd = off_pattern([sheet.top[at] for at in columns]) if columns else []
     if not any(odd):
-        return columns
+        return []
     usual = [at for at, is_odd in zip(columns, odd, strict=True) if not is_odd]
     pooled = np.concatenate([sample_numbers(sheet, at) for at in usual[:: len(usual) // 50 + 1]])
     low, high = np.fmin.reduce(pooled, initial=np.inf), np.fmax.reduce(pooled, initial=-np.inf)
@@ -70,7 +71,8 @@ def _drop_foreign(sheet: Sheet, columns: list[int]) -> list[int]:
         values = sample_numbers(sheet, column)
         return bool(len(values) and ((values < low).all() or (values > high).all()))
 
-    return [at for at, is_odd in zip(columns, odd, strict=True) if not (is_odd and is_outside(at))]
+    outside = [at for at, is_odd in zip(columns, odd, strict=True) if is_odd and is_outside(at)]
+    return [at for at in outside if not count_summaries([sheet.top[at]])]  # those are told later
 
 
 def _is_grid(sheet: Sheet, column: int) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from fdkit.io.parsing.totals import count_summaries
 from fdkit.wording import counted, listed, quoted
 
 _OTHER_SHAPES = 'For a log pass `period="day"`; for a long file, `id`, `time` and `value`.'
-# A column is on another scale if all its values are this many times the usual largest.
+# A column is on another scale if all its values are this many times the largest further in.
 _OTHER_SCALE = 20
 
 
@@ -58,7 +59,7 @@ def find_layout(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     groups = [sheet.find(column) for column in options.group_by]
     name = sheet.find(options.id) if options.id else 0 if named else None
     free = [at for at in range(len(sheet.top)) if at not in (*groups, name)]
-    points, grid = _points(sheet, free, may_hold_names=name is None and named is None)
+    points, grid = _points(sheet, free, options, may_hold_names=name is None and named is None)
     others = sorted(set(free) - set(points))
     untotalled = [at for at in others if not count_summaries([sheet.top[at]])]
     if name is None and named is None and untotalled:
@@ -145,7 +146,9 @@ def _counts_up(sheet: Sheet, column: int) -> bool:
     return len(values) >= 3 and _are_whole(values) and bool((np.diff(values) == 1).all())
 
 
-def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[int], FloatArray]:
+def _points(
+    sheet: Sheet, free: list[int], options: Options, may_hold_names: bool
+) -> tuple[list[int], FloatArray]:
     """The columns that hold the curves, and their grid."""
     headings = recognised([sheet.top[at] for at in free]) if sheet.header else None
     points = [free[at] for at in headings.run] if headings else free
@@ -173,7 +176,7 @@ def _points(sheet: Sheet, free: list[int], may_hold_names: bool) -> tuple[list[i
         return points[start:], headings.positions[start:]
     points = points[start:stop]
     if sheet.header and not sheet.flipped and len(points) > MIN_POINTS:
-        points = _trim_foreign(sheet, points)
+        refuse_foreign(sheet, _foreign_edges(sheet, points), "point of the curves", options)
     return points, np.arange(1.0, len(points) + 1)
 
 
@@ -184,22 +187,31 @@ def off_pattern(headings: Sequence[str]) -> list[bool]:
     return ["0" in form and count >= 0.75 * len(forms) and other != form for other in forms]
 
 
-def _trim_foreign(sheet: Sheet, points: list[int]) -> list[int]:
-    """Without the columns at either end that are off the headings' pattern or on another scale."""
+def _foreign_edges(sheet: Sheet, points: list[int]) -> list[int]:
+    """The columns at either end that are off the headings' pattern or on another scale."""
     odd = off_pattern([sheet.top[at] for at in points])
-    some = points[:: len(points) // 15 + 1]
-    usual = np.median([np.fmax.reduce(np.abs(sample_numbers(sheet, at)), initial=0) for at in some])
+    found = [points[at] for at in (0, -1) if odd[at]]
 
-    def is_foreign(at: int) -> bool:
-        sizes = np.abs(sample_numbers(sheet, points[at]))
-        return odd[at] or bool(usual and len(sizes) > 2 and sizes.min() > _OTHER_SCALE * usual)
+    def largest(column: int) -> float:
+        return float(np.fmax.reduce(np.abs(sample_numbers(sheet, column)), initial=0))
 
-    start, stop = 0, len(points)
-    while stop - start > MIN_POINTS and is_foreign(start):
-        start += 1
-    while stop - start > MIN_POINTS and is_foreign(stop - 1):
-        stop -= 1
-    return points[start:stop]
+    usual = float(np.median([largest(at) for at in points[:: len(points) // 15 + 1]]))
+    # A curve may grow by any factor, but does not get there in one leap.
+    for outer, inner in (*pairwise(points[:4]), *pairwise(points[:-5:-1])):
+        sizes = np.abs(sample_numbers(sheet, outer))
+        if usual and len(sizes) > 2 and sizes.min() > _OTHER_SCALE * max(usual, largest(inner)):
+            found.append(outer)
+    return found
+
+
+def refuse_foreign(sheet: Sheet, columns: list[int], role: str, options: Options) -> None:
+    """Ask about columns unlike the rest: to keep or to drop one wrongly would change the result."""
+    if columns and "none" not in options.drop:
+        name = sheet.top[columns[0]]
+        raise InputError(
+            f"The column {quoted(name)} is unlike the others, and may be no {role}. Pass "
+            f'`drop="{sheet.spelling(columns[0])}"` to leave it out, or `drop="none"` to keep it.'
+        )
 
 
 def first_holds_names(sheet: Sheet, columns: Sequence[int]) -> bool:

@@ -103,8 +103,11 @@ def _count_header_rows(rows: list[list[str]], options: Options) -> int:
             return False
         if len(rows[0]) > 1 and not any(row[1:]):  # pandas gives the index's name a row
             return bool(NAME_HEADING.fullmatch(row[0]) or _UNITS.fullmatch(row[0]))
+        # A name and a lone faulty value are data, as is a row of a spreadsheet's errors.
+        named = is_word(row[0]) and is_word(rows[-1][0]) and len(numeric) < 2
         words = [
-            is_word(row[at]) and row[at] not in options.missing for at in numeric if at < len(row)
+            is_word(cell) and not (named or cell in options.missing or cell.startswith("#"))
+            for cell in (row[at] for at in numeric if at < len(row))
         ]
         is_units = _UNITS.fullmatch(row[0]) and not any(cell[:1].isdecimal() for cell in row)
         return len(row) > 1 and bool(

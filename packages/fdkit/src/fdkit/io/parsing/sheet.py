@@ -138,6 +138,12 @@ class Sheet:
             return numbers.index(name)
         raise InputError(f"There is no column {quoted(name)}. The columns: {listed(self.top, 12)}.")
 
+    def spelling(self, column: int) -> str:
+        """How to name a column in an option: its heading if that is safe to paste in a command."""
+        heading = self.top[column]
+        is_safe = re.fullmatch(r"[\w .°-]{1,60}", heading)
+        return heading if is_safe else self._column_numbers()[column]
+
     def settled(self, header: bool) -> Self:
         """With every row of data in `columns`, and `top` holding names or numbers."""
         if header:
@@ -151,7 +157,7 @@ class Sheet:
     def without(self, names: Sequence[str]) -> Self:
         """Without the columns of these headings or numbers. The others keep their numbers."""
         dropped: set[int] = set()
-        for name in names:
+        for name in (name for name in names if name != "none" or name in self.top):
             dropped.update(
                 [at for at, top in enumerate(self.top) if top == name] or [self.find(name)]
             )

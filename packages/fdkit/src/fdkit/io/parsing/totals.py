@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import takewhile
 
 import numpy as np
@@ -12,9 +13,9 @@ from fdkit.io.parsing.sheet import Sheet, texts
 from fdkit.wording import counted, listed
 
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|summe|gesamt|all)( \(.*\))?:?")
-_AVERAGE = re.compile(r"(?i)(average|avg|mean|median|mittelwert|std|st\.? ?dev)\.?:?")
-# Max may be a child and SD a state, so these count only beside a total or an average.
-_STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|sd|count|n)\.?:?")
+_AVERAGE = re.compile(r"(?i)(average|avg|mean|median|mittelwert|st\.? ?dev)\.?:?")
+# Max may be a child, SD a state and Std a standard: these count only beside a total or an average.
+_STATISTIC = re.compile(r"(?i)(min|max|minimum|maximum|sd|std|count|n)\.?:?")
 _MOST_ROWS = 20
 
 
@@ -29,21 +30,27 @@ def _is_summary(label: str) -> bool:
     return bool(_TOTAL.fullmatch(label) or _AVERAGE.fullmatch(label))
 
 
+def _label(sheet: Sheet, row: int) -> str:
+    cells = (texts(column[row : row + 1])[0] for column in sheet.columns[:3])
+    return next(filter(None, cells), "")
+
+
+def labelled_totals(sheet: Sheet) -> list[int]:
+    """The rows at the table's edges whose labels are those of totals and other statistics."""
+    last = range(len(sheet))[:-_MOST_ROWS:-1]
+    rows = list(reversed(last[: count_summaries(_label(sheet, row) for row in last)]))
+    # In a long table a curve may be called Total; then the next row has that name too.
+    if len(sheet) > 1 and len(sheet.top) > 4 and 0 not in rows:
+        first = _label(sheet, 0)
+        rows[:0] = [0] if _TOTAL.fullmatch(first) and first != _label(sheet, 1) else []
+    return rows
+
+
 def drop_totals(sheet: Sheet, options: Options) -> Sheet:
     """Without the statistics below the table, and a total above it."""
-    height = len(sheet)
-    if height < 2 or not sheet.top:
+    rows, label = labelled_totals(sheet), partial(_label, sheet)
+    if len(rows) == len(sheet):
         return sheet
-
-    def label(row: int) -> str:
-        cells = (texts(column[row : row + 1])[0] for column in sheet.columns[:3])
-        return next(filter(None, cells), "")
-
-    last = range(height - 1, max(0, height - _MOST_ROWS), -1)
-    rows = list(reversed(last[: count_summaries(map(label, last))]))
-    # In a long table a curve may be called Total; then the next row has that name too.
-    if _TOTAL.fullmatch(label(0)) and label(0) != label(1) and len(sheet.top) > 4:
-        rows.insert(0, 0)
     are_curves = sheet.flipped or not (options.period or options.is_long or options.transpose)
     if are_curves:
         rows = [
