@@ -61,6 +61,8 @@ def test_columns_that_are_no_curve(read):
         read(text)
     assert_array_equal(read(text, transpose=True), X)
     text = PLATE.assign(**{"T° 600": 20.1}).to_csv()
+    with pytest.raises(InputError, match="`transpose`"):
+        read(text)
     with pytest.raises(InputError, match="may be no curve"):
         read(text, transpose=True)
     assert_array_equal(read(text, transpose=True, drop="T° 600"), X)
@@ -107,6 +109,12 @@ def test_codes_stand_apart(read, codes):
     with pytest.raises(InputError, match="may stand for a missing one"):
         read(frame.to_csv())
     assert read(frame.to_csv(), missing=codes).filled.sum() == len(codes)
+
+
+@pytest.mark.parametrize("level", [12, 100, 2000])
+def test_a_machine_that_is_on_is_no_code(read, level):
+    frame = (WIDE / 100).round(2).mask(WIDE > 53, level)
+    assert_array_equal(read(frame.to_csv()), frame)
 
 
 def test_spikes_and_dropouts_are_no_codes(read):

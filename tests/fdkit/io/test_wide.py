@@ -163,7 +163,7 @@ def test_parquet_keeps_years_and_truth_values(read):
 def test_numbers_come_back_exactly(X, dialect):
     X[0, 0] = 0.5  # settles the decimal mark
     text = pd.DataFrame(X).to_csv(sep=dialect[0], decimal=dialect[1])
-    assert_array_equal(read_curves(io.StringIO(text)), X)
+    assert_array_equal(read_curves(io.StringIO(text), missing="none"), X)
 
 
 BODY = "1.5,0.25,3.5,2\n2.5,1,0.5,4.5\n0.5,3.5,1,2\n"

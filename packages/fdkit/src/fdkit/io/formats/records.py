@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -47,7 +46,7 @@ def read_records(rows: Iterable[list[str]], code: str, separator: str, options: 
     names = {
         h: " ".join(dict.fromkeys(c[at] for c in varying)) or code for at, h in enumerate(distinct)
     }
-    if len(set(map(len, data))) > 1 and np.ptp(list(map(len, data))) > len(data[0]) / 4:
+    if np.ptp(list(map(len, data))) > len(data[0]) / 4:
         raise InputError(
             f"The rows of type {quoted(code)} differ in length: split the file by step."
         )
@@ -55,6 +54,6 @@ def read_records(rows: Iterable[list[str]], code: str, separator: str, options: 
         row[0] = names[heading]
     cells = list(zip_longest(*data, fillvalue=""))
     columns = [strip_text(pa.array(column[1:], pa.string())) for column in cells]
-    sheet = Sheet([c[0].strip() for c in cells], columns, np.array(numbers), False, separator)
+    top = [column[0].strip() for column in cells]
     note = f"Read the {counted(len(data), 'record')} of type {quoted(code)}, and no others."
-    return replace(sheet, notes=(note,))
+    return Sheet(top, columns, np.array(numbers), False, separator, notes=(note,))

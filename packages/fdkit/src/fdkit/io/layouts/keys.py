@@ -10,16 +10,14 @@ import pyarrow.compute as pc
 
 from fd_core.arrays import IntArray
 from fdkit.io.options import InputError
-from fdkit.io.parsing.sheet import Sheet, texts
+from fdkit.io.parsing.sheet import Sheet, concatenate, texts
 from fdkit.io.table import TextArray
 from fdkit.wording import quoted
 
 
 def factorize(sheet: Sheet, column: int) -> tuple[IntArray, TextArray]:
     """Each row's index into the column's distinct cells, which are in order of appearance."""
-    cells = sheet.columns[column]
-    cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
-    cells = pc.dictionary_encode(cells).combine_chunks()
+    cells = concatenate([sheet.columns[column]]).dictionary_encode().combine_chunks()
     n_known = len(cells.dictionary)
     codes = np.asarray(cells.indices.fill_null(n_known) if cells.null_count else cells.indices)
     # A stored dictionary may have any order, and entries that no row uses.
@@ -59,7 +57,7 @@ def with_keys(sheet: Sheet, keys: list[int], values: list[int]) -> Sheet:
         for column in values:
             if (orphans := lacking & np.asarray(sheet.columns[column].is_valid())).any():
                 raise InputError(f"{sheet.place(int(orphans.argmax()), key)}: the cell is empty.")
-        sheet = select_rows(sheet, np.flatnonzero(~lacking))
+        sheet = sheet.without_rows(np.flatnonzero(lacking))
     return sheet.settled(True)
 
 

@@ -48,11 +48,11 @@ def varies_like_use(stamps: Stamps, totals: FloatArray) -> bool:
     changes, intervals = np.diff(totals[sound]), np.diff(stamps[sound])
     rising = (changes >= 0) & (intervals > 0)
     rates = changes[rising] / intervals[rising]
-    size = max(4, int(len(rates) * (DAY / 4 / (stamps[-1] - stamps[0]))))
+    size = max(6, int(len(rates) * (DAY / 4 / (stamps[-1] - stamps[0]))))
     if len(means := rates[: len(rates) // size * size].reshape(-1, size).mean(axis=1)) < 3:
         return False
     # Noise on a trend cancels within six hours, and a growth curve's rate turns only once.
-    lasting = size * np.abs(np.diff(means)).mean() > 1.5 * np.abs(np.diff(rates)).mean()
+    lasting = size * np.abs(np.diff(means)).mean() > 1.75 * np.abs(np.diff(rates)).mean()
     means = means.clip(*np.sort(means)[[1, -2]])  # so that one leak does not set the scale
     return bool(lasting and np.abs(np.diff(means)).sum() > 2.5 * np.ptp(means))
 

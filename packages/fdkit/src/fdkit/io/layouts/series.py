@@ -178,17 +178,17 @@ def _with_stamps(sheet: Sheet, columns: LogColumns) -> Sheet:
     if not len(lacking := _unstamped(sheet, columns)):
         return sheet
     valid = [np.asarray(sheet.columns[at].take(lacking).is_valid()) for at in columns.values]
+    note = ""
     if len(lost := lacking[np.any(valid, axis=0)]):
         place = sheet.place(int(lost[0]), columns.stamps.date)
         if len(lost) > len(sheet) / 20:
             raise InputError(
                 f"{place}: the stamp is missing, in {counted(len(lost), 'row')} in all."
             )
-        note = f"Left out {counted(len(lost), 'row')} without a stamp"
-        sheet = replace(sheet, notes=(*sheet.notes, f"{note} ({place})."))
+        note = f"Left out {counted(len(lost), 'row')} without a stamp ({place})."
     if len(lacking) == len(sheet):
         raise InputError("There are no readings.")
-    return select_rows(sheet, np.delete(np.arange(len(sheet)), lacking))
+    return sheet.without_rows(lacking, note)
 
 
 def _parse(sheet: Sheet, columns: LogColumns, options: Options, values: bool = True) -> Log:

@@ -59,7 +59,7 @@ def find_layout(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     groups = [sheet.find(column) for column in options.group_by]
     name = sheet.find(options.id) if options.id else 0 if named else None
     free = [at for at in range(len(sheet.top)) if at not in (*groups, name)]
-    points, grid = _points(sheet, free, options, may_hold_names=name is None and named is None)
+    points, positions = _points(sheet, free, may_hold_names=name is None and named is None)
     others = sorted(set(free) - set(points))
     untotalled = [at for at in others if not count_summaries([sheet.top[at]])]
     if name is None and named is None and untotalled:
@@ -70,7 +70,10 @@ def find_layout(sheet: Sheet, options: Options) -> tuple[Sheet, Layout]:
     labels = (
         [sheet.top[at] for at in points] if header else [str(at + 1) for at in range(len(points))]
     )
+    grid = np.arange(1.0, len(points) + 1) if positions is None else positions
     check_grid(grid, labels)
+    if positions is None and header and not sheet.flipped and len(points) > MIN_POINTS:
+        refuse_foreign(sheet, _foreign_edges(sheet, points), "point of the curves", options)
     notes = list(sheet.notes)
     for at in others:
         heading = sheet.top[at]
@@ -147,9 +150,9 @@ def _counts_up(sheet: Sheet, column: int) -> bool:
 
 
 def _points(
-    sheet: Sheet, free: list[int], options: Options, may_hold_names: bool
-) -> tuple[list[int], FloatArray]:
-    """The columns that hold the curves, and their grid."""
+    sheet: Sheet, free: list[int], may_hold_names: bool
+) -> tuple[list[int], FloatArray | None]:
+    """The columns that hold the curves, and their grid if the headings spell one out."""
     headings = recognised([sheet.top[at] for at in free]) if sheet.header else None
     points = [free[at] for at in headings.run] if headings else free
     # Words at either end are names or remarks; words further in are mistakes to report.
@@ -161,7 +164,7 @@ def _points(
     if not headings:
         stop -= count_summaries(sheet.top[at] for at in reversed(points[start + MIN_POINTS : stop]))
     if start == stop:
-        return points[1:], np.arange(1.0, len(points))
+        return points[1:], None
     if may_hold_names and not headings and not start:
         heading = sheet.top[points[0]]
         if (
@@ -174,10 +177,7 @@ def _points(
         _refuse_other_shapes(sheet, points[0])
     if headings:
         return points[start:], headings.positions[start:]
-    points = points[start:stop]
-    if sheet.header and not sheet.flipped and len(points) > MIN_POINTS:
-        refuse_foreign(sheet, _foreign_edges(sheet, points), "point of the curves", options)
-    return points, np.arange(1.0, len(points) + 1)
+    return points[start:stop], None
 
 
 def off_pattern(headings: Sequence[str]) -> list[bool]:

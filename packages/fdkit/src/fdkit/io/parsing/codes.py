@@ -14,6 +14,8 @@ from fdkit.io.parsing.sheet import Sheet
 _FULL_SCALE = re.compile(r"-9{2,}\.9+|(-\d?|\d)9{3,}(\.9+)?|-?3276[78]|65535")
 # Any other number is suspect if it recurs in this many places, this many times beyond the rest.
 _PLACES, _FACTOR = 3, 10
+# A small or round positive number is mostly a real level, such as a heater's 2000 W or 100%.
+_LEVEL, _LEVEL_FACTOR = re.compile(r"(?!99$)\d\d?(\.\d+)?|\d0+"), 10_000
 
 
 def measured(sheet: Sheet, columns: Sequence[int], options: Options) -> FloatArray:
@@ -41,9 +43,10 @@ def without_codes(values: FloatArray, options: Options) -> FloatArray:
 
 def _stands_apart(values: FloatArray, value: float) -> bool:
     full_scale = _FULL_SCALE.fullmatch(f"{value:.7g}")
+    factor = _LEVEL_FACTOR if _LEVEL.fullmatch(f"{value:.7g}") else _FACTOR
     if not full_scale:
         sample = np.abs(values.flat[:: values.size // 61 + 1])
-        if not abs(value) > _FACTOR * np.fmax.reduce(sample[sample != abs(value)], initial=0):
+        if not abs(value) > factor * np.fmax.reduce(sample[sample != abs(value)], initial=0):
             return False
     is_code = np.abs(values) == abs(value)  # a logger writes either sign
     rest = values[~is_code & ~np.isnan(values)]
@@ -53,4 +56,4 @@ def _stands_apart(values: FloatArray, value: float) -> bool:
     if full_scale:
         return bool(max(low - value, value - high) > (high - low) / 2)
     places = np.count_nonzero(np.diff(is_code.ravel(), prepend=False, append=False)) // 2
-    return bool(places >= _PLACES and high > low and abs(value) > _FACTOR * max(-low, high))
+    return bool(places >= _PLACES and high > low and abs(value) > factor * max(-low, high))
