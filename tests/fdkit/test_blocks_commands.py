@@ -3,6 +3,7 @@
 import os
 import socket
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +11,7 @@ from distributed import LocalCluster
 
 from fd_core.datasets import make_clusters
 from fdkit.blocks.running import running
-from fdkit.progress import Progress
+from fdkit.progress import Progress, progress
 
 
 @pytest.fixture(scope="module")
@@ -205,3 +206,9 @@ def test_years_as_the_index_name_the_curves(rows, data, tmp_path):
     frame.to_parquet(tmp_path / "years/all.parquet", row_group_size=16)
     found, _ = rows("detect", tmp_path / "years", "--method", "boxplot")
     assert list(found.id) == list(map(str, frame.index))
+
+
+def test_blocks_honour_the_limit_on_threads(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    with progress() as bars, running(None, bars) as runner:
+        assert runner.n_threads == dask.config.get("num_workers") == 1

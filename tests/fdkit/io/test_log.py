@@ -430,3 +430,13 @@ def test_probes_that_are_polled_in_turn_stay_apart(read):
     parts = [LOG.shift(at, freq="s").to_frame().assign(what=f"Probe {at}") for at in (1, 2)]
     table = read(pd.concat(parts).to_csv(), period="day", channel="what")
     assert table.channels == ("Probe 1", "Probe 2")
+
+
+def test_series_that_overlap_in_part_are_not_averaged_unasked():
+    def meter(name, start):
+        stamps = pd.date_range(start, periods=240, freq="h")
+        return pd.DataFrame({"time": stamps, "kW": np.arange(240) % 24.0, "meter": name})
+
+    log = pd.concat([meter("a", "2025-03-01"), meter("b", "2025-03-09")])
+    with pytest.raises(InputError, match='id="meter"'):
+        read_curves(log, period="day")

@@ -245,3 +245,8 @@ def test_an_id_is_no_score():
         assert (scores.columns, scores.names[0]) == (["score"], "101")
     for bare in (pd.Series(X[:, 0]), pl.Series(X[:, 0]), X[:, 0].tolist()):
         assert_array_equal(read_scores(bare, Options()).values, X[:, :1])
+
+
+def test_an_array_matches_a_frame_with_default_headings():
+    X = np.random.default_rng(0).normal(size=(9, 12))
+    assert np.array_equal(read_curves(X, like=read_curves(pd.DataFrame(X))).values, X)

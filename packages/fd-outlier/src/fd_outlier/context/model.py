@@ -98,7 +98,7 @@ class Model:
         self._least = least, float(np.abs(inverse(least + spread) - inverse(spread)).max())
 
     def _is_norm(self, change: Change) -> bool:
-        """A short change is not learnt from, unless it is the present that a forecast starts from."""
+        """A short change is not learnt from, unless a forecast has to start from it."""
         ongoing = self._basis == "earlier" and change.stop == len(self.structure.rows)
         return ongoing or change.stop - change.start >= 2 * self.window
 

@@ -236,7 +236,9 @@ def on_grid_of(like: CurveTable, table: CurveTable) -> CurveTable:
     )
     position = {label: at for at, label in enumerate(ours_folded)}
     counting = np.arange(1, len(like.grid) + 1)
-    if ours_folded == theirs_folded:
+    # An array's points count from 1, and a frame's default headings from 0.
+    numbered = [list(map(str, counting - start)) for start in (0, 1)]
+    if ours_folded == theirs_folded or (ours_folded in numbered and theirs_folded in numbered):
         order = counting - 1
     elif len(position) == len(counting) and position.keys() == set(theirs_folded):
         order = np.array([position[label] for label in theirs_folded])

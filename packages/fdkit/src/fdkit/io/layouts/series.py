@@ -235,7 +235,8 @@ def _series(name: str | None, log: Log, rows: Rows, options: Options) -> Series:
                 known = ~np.isnan(values)
                 own, values, spacing = own[known], values[known], None
             spacing = np.diff(own) if spacing is None else spacing
-            if options.channel is None and np.count_nonzero(spacing) < 2 / 3 * len(own) - 1:
+            # The hour that autumn repeats is a far smaller share of a log.
+            if options.channel is None and np.count_nonzero(spacing) < 0.95 * len(own) - 1:
                 _refuse_repeats(series, own, values, options)
             series.channels.append(Channel(next(names), own, values, infer_sampling(own, spacing)))
     return series
