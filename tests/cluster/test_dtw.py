@@ -1,11 +1,15 @@
 """DTW and DTW k-means, against a naive table and dtaidistance."""
 
+import signal
+import threading
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
 from fd_cluster import DTWKMeans, dtw_distance, pairwise_dtw
 from fd_cluster.shape.dtw import DTW
+from fd_core import parallel
 
 
 def naive_dtw(x, y, radius):
@@ -111,3 +115,19 @@ def test_a_channel_that_all_curves_share_is_kept_in_the_centres():
 def test_bad_input_is_named(call, words):
     with pytest.raises(ValueError, match=words):
         call()
+
+
+@pytest.mark.parametrize("n_pairs", [1, 33])
+def test_ctrl_c_stops_a_pair_of_long_curves_in_every_thread(monkeypatch, n_pairs):
+    monkeypatch.setattr(parallel, "thread_count", lambda: 2)
+    X = np.zeros((n_pairs, 100_000))
+    finished, measure = [], DTW._measure
+    monkeypatch.setattr(DTW, "_measure", lambda *given: finished.append(measure(*given)))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        threading.Timer(0.2, signal.pthread_kill, [threading.get_ident(), signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            pairwise_dtw(X, X[:1] + 1)
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert not finished

@@ -208,3 +208,13 @@ def test_a_choice_that_resampling_changes_is_not_clear():
     choice = cluster_optim(make_clusters(separation=8, random_state=0)[0], [2])
     assert (choice.best_k, choice.clear) == (2, False)
     assert choice.stability < 0.9
+
+
+@pytest.mark.parametrize("method", ["kmeans", "gmm", "shape"])
+def test_a_peak_that_slides_is_one_group_unless_its_times_form_groups(method):
+    rng, t = np.random.default_rng(0), np.linspace(0, 1, 60)
+    sliding, noise = rng.normal(0.5, 0.05, (90, 1)), rng.normal(0, 0.05, (90, 60))
+    grouped = sliding / 4 + np.resize([0.3, 0.4], (90, 1))
+    for times, k in (sliding, 1), (grouped, 2):
+        X = np.exp(-(((t - times) / 0.05) ** 2)) + noise
+        assert cluster_optim(X, range(2, 5), method=method).best_k == k

@@ -8,11 +8,13 @@ from fd_core.datasets import make_outliers
 from fd_core.testing import check_method
 
 LEAST = [
-    *((name, {}, 20) for name in ["boxplot", "outliergram", "depthgram", "tvdmss"]),
+    *((name, {}, 13) for name in ["boxplot", "tvdmss"]),
+    ("depthgram", {}, 15),
+    ("outliergram", {}, 17),
     *((name, {}, 5) for name in ["muod", "lrt", "magnitude-shape", "msplot"]),
-    ("depth", {}, 10),
-    ("depth", {"depth": "hmodal"}, 10),
-    ("depth", {"depth": "extremal"}, 20),
+    ("depth", {}, 9),
+    *(("depth", {"depth": depth}, 5) for depth in ["fm", "tvd", "hmodal"]),
+    ("depth", {"depth": "extremal"}, 13),
     ("pca", {}, 8),
 ]
 
@@ -32,6 +34,8 @@ def test_the_own_fence_names_its_least_and_works_from_there(name, options, least
 def test_a_share_needs_no_fence():
     X, _ = make_outliers(5, contamination=0.2, random_state=0)
     assert (create("boxplot", contamination=0.2).fit_predict(X) == -1).sum() == 1
+    with pytest.raises(ValueError, match="a share as `contamination` needs 3"):
+        create("boxplot", contamination="auto").fit(X)
 
 
 @pytest.mark.parametrize("depth", ["hmodal", "extremal"])

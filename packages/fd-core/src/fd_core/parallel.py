@@ -59,6 +59,15 @@ def inline() -> Iterator[None]:
         _state.inline = before
 
 
+def check_interrupt() -> None:
+    """Raise KeyboardInterrupt after Ctrl-C. For kernels in which one range can take long.
+
+    Python handles signals in the main thread, on entering any function; a pool's threads are told.
+    """
+    if (interrupted := getattr(_state, "interrupted", None)) and interrupted.is_set():
+        raise KeyboardInterrupt
+
+
 class _OneBlasThread:
     """Holds BLAS to one thread while any caller is inside, so that our pool can share its work.
 
@@ -111,9 +120,16 @@ def share_ranges(worker: Callable[[Iterator[slice]], T], n: int, step: int, work
             ranges.clear()
             raise
 
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = [pool.submit(run) for _ in range(threads - 1)]
-        return [run(), *(other.result() for other in others)]
+    interrupted = threading.Event()
+    with ThreadPoolExecutor(
+        threads - 1, initializer=setattr, initargs=(_state, "interrupted", interrupted)
+    ) as pool:
+        try:
+            others = [pool.submit(run) for _ in range(threads - 1)]
+            return [run(), *(other.result() for other in others)]
+        except KeyboardInterrupt:
+            interrupted.set()
+            raise
 
 
 def map_ranges(function: Callable[[slice], T], n: int, cost: float, step: int = 0) -> list[T]:

@@ -13,8 +13,9 @@ from fd_cluster.selection.candidates import Candidate, Sample, model_score
 from fd_cluster.selection.dip import DIP_NEEDED, density_dips, whitened
 from fd_cluster.selection.gap import GAP_NEEDED, largest_gap
 from fd_cluster.selection.method import Sweep
+from fd_cluster.selection.path import path_positions
 from fd_cluster.selection.result import ClusterChoice
-from fd_core.arrays import Seed
+from fd_core.arrays import FloatArray, Seed
 from fd_core.data.parameters import check_choice, check_count, generator
 
 _GAP_DOUBT, _DIP_DOUBT = 1.0, 0.5
@@ -36,19 +37,34 @@ class _Evidence:
     dips: dict[int, float]
 
 
+def _unbroken_path(
+    components: FloatArray, candidates: dict[int, Candidate], rng: np.random.Generator
+) -> _Evidence | None:
+    """The evidence for one group, if the curves lie along a path on which both tests fail."""
+    if (path := path_positions(components)) is None:
+        return None
+    dips = {k: float(density_dips(path, c.labels).max(initial=0)) for k, c in candidates.items()}
+    if max(dips.values()) >= DIP_NEEDED:
+        return None
+    gap = largest_gap(path, list(candidates), rng)
+    return _Evidence([], gap, dips) if gap < GAP_NEEDED else None
+
+
 def _test_for_clusters(
     candidates: dict[int, Candidate], likely: list[int], rng: np.random.Generator
 ) -> _Evidence:
     """`likely` are the ks that a mixture prefers to one Gaussian."""
     if not candidates:
         return _Evidence([], None, {})
+    best = max(candidates.values(), key=lambda found: np.nan_to_num(found.scores["silhouette"]))
+    if unbroken := _unbroken_path(best.components, candidates, rng):
+        return unbroken
     dips = {k: float(found.dips.max(initial=0)) for k, found in candidates.items()}
     for k in likely:
         # A mixture's groups may be long and thin, and lie side by side.
         points, labels = candidates[k].components, candidates[k].labels
         dips[k] = density_dips(whitened(points, labels), labels).max(initial=dips[k])
     deep = [k for k in dips if dips[k] >= DIP_NEEDED]
-    best = max(candidates.values(), key=lambda found: np.nan_to_num(found.scores["silhouette"]))
     if best.long_tail:
         return _Evidence(deep, None, dips)
     if deep:

@@ -40,14 +40,14 @@ class CurveEstimator(BaseEstimator):
         tags.input_tags.allow_nan = self.takes_nan
         return tags
 
-    def _training_curves(self, X: ArrayLike, min_curves: int = 1) -> Curves:
-        """Check the curves given to `fit`, and remember their layout."""
+    def _training_curves(self, X: ArrayLike, min_curves: int = 1, advice: str = "") -> Curves:
+        """Check the curves given to `fit`, and remember their layout. `advice` is for too few."""
         storage = stored(X, channels=self.takes_channels)
         n_curves, n_points = storage.shape[:2]
         name = type(self).__name__
         if n_curves < min_curves:
             raise ValueError(
-                f"{name} needs at least {min_curves} curves; got n_samples={n_curves}."
+                f"{name} needs at least {min_curves} curves; got n_samples={n_curves}.{advice}"
             )
         if n_points < self.min_points:
             raise ValueError(

@@ -6,6 +6,8 @@ Each cell of the cost table depends on the one before it, so one pair cannot be 
 
 import numpy as np
 
+from fd_core.parallel import check_interrupt
+
 from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
@@ -19,6 +21,7 @@ cdef enum:
     MOVES_PER_WORD = 32
     UP = 1
     LEFT = 2
+    CELLS_PER_CHECK = 1 << 21
 
 PAIRS = WIDTH
 
@@ -52,19 +55,29 @@ cdef inline void _advance(
         cell[lane] = cost[lane] + smaller(best, left)
 
 
-cdef dispatched _fill(Table t, double* out) noexcept nogil:
+cdef inline Py_ssize_t _count_row(const Table* t, Py_ssize_t cells) except -1 nogil:
+    # The cells since the last look for Ctrl-C; one pair of long curves can take minutes.
+    if cells < CELLS_PER_CHECK:
+        return cells + t.n_channels * t.words_per_row * MOVES_PER_WORD
+    with gil:
+        check_interrupt()
+    return 0
+
+
+cdef dispatched _fill(Table t, double* out) except -1 nogil:
     # Two rows are kept. Column j is stored at j + 1, after a border of infinity.
     cdef double cost[WIDTH]
     cdef double gap
     cdef const double* x
     cdef const double* y
     cdef uint64_t* word = NULL
-    cdef Py_ssize_t i, j, first, channel, lane
+    cdef Py_ssize_t i, j, first, channel, lane, cells = 0
     for j in range((t.n_columns + 1) * WIDTH):
         t.previous[j] = t.current[j] = INFINITY
     for lane in range(WIDTH):
         t.previous[lane] = 0
     for i in range(t.n_rows):
+        cells = _count_row(&t, cells)
         first = max(0, i - t.before)
         for lane in range(WIDTH):
             t.current[first * WIDTH + lane] = INFINITY
@@ -95,14 +108,15 @@ cdef dispatched _fill(Table t, double* out) noexcept nogil:
     return 0
 
 
-cdef double _fill_one(Table t, const double* x, const double* y) noexcept nogil:
+cdef double _fill_one(Table t, const double* x, const double* y) except -1 nogil:
     # The same table for a lone pair, where idle lanes would only crowd the cache.
     cdef double cost, gap, left
-    cdef Py_ssize_t i, j, first, channel
+    cdef Py_ssize_t i, j, first, channel, cells = 0
     for j in range(t.n_columns + 1):
         t.previous[j] = t.current[j] = INFINITY
     t.previous[0] = 0
     for i in range(t.n_rows):
+        cells = _count_row(&t, cells)
         first = max(0, i - t.before)
         left = t.current[first] = INFINITY
         for j in range(first, min(t.n_columns, i + t.after + 1)):

@@ -10,8 +10,8 @@ from fd_core.data.curves import Curves
 
 # With fewer curves, Tukey's fence misses even a gross outlier, which is part of the upper quartile.
 MIN_CURVES_FOR_TUKEY = 5
-# With fewer, the central band is so thin in places that a tenth to half of clean curves leave it.
-MIN_CURVES_FOR_BAND = 20
+# With fewer, the central band is so thin in places that over a fifth of clean curves leave it.
+MIN_CURVES_FOR_BAND = 13
 
 
 class ClassicalDetector(BaseDetector):
@@ -25,7 +25,8 @@ class ClassicalDetector(BaseDetector):
 
     min_fence_curves: Any = MIN_CURVES_FOR_TUKEY
 
-    def _training_curves(self, X: ArrayLike, min_curves: int = 1) -> Curves:
-        if cut_rule(self.contamination) is None:
-            min_curves = max(min_curves, self.min_fence_curves)
-        return super()._training_curves(X, min_curves)
+    def _training_curves(self, X: ArrayLike, min_curves: int = 1, advice: str = "") -> Curves:
+        if cut_rule(self.contamination) is None and self.min_fence_curves > min_curves:
+            advice = f" That is for its own fence; a share as `contamination` needs {min_curves}."
+            min_curves = self.min_fence_curves
+        return super()._training_curves(X, min_curves, advice)

@@ -145,7 +145,7 @@ def functional_boxplot(
     Parameters
     ----------
     X : array-like of shape (n_obs, n_points[, n_channels])
-        The curves; at least 20.
+        The curves; at least 13.
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
     factor : float

@@ -13,12 +13,12 @@ from fd_core.data.parameters import check_choice
 from fd_core.kernels.extremal import ExtremalDepth
 from fd_core.kernels.modal import ModalDepth
 from fd_core.stats.spread import FlatPoints
-from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
+from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, MIN_CURVES_FOR_TUKEY, ClassicalDetector
 from fd_outlier.classical.boxplot import Band, RankReference
 
 _LEAST_DEPTH = {"mbd": 0.0, "fm": 0.5, "tvd": 0.0, "hmodal": 0.0, "extremal": 0.0}
 # With fewer curves, ranks are too coarse to set even a far curve apart.
-_MIN_CURVES_FOR_RANKS = 10
+_MIN_CURVES_FOR_MBD = 9
 
 
 class Depth(Reference):
@@ -165,7 +165,9 @@ class DepthDetector(ClassicalDetector):
     @property
     def min_fence_curves(self) -> int:
         """The fewest curves that `fit` takes with ``contamination="auto"``."""
-        return MIN_CURVES_FOR_BAND if self.depth == "extremal" else _MIN_CURVES_FOR_RANKS
+        if self.depth == "mbd":
+            return _MIN_CURVES_FOR_MBD
+        return MIN_CURVES_FOR_BAND if self.depth == "extremal" else MIN_CURVES_FOR_TUKEY
 
     def freeze(self, X: FloatArray, grid: Grid) -> Depth:
         name = check_choice("depth", self.depth, _LEAST_DEPTH)

@@ -13,7 +13,7 @@ from fd_core.base.detector import MAX_REFERENCE
 from fd_core.base.reference import BlockReference
 from fd_core.data.curves import Curves, channel_of
 from fd_core.data.parameters import check_number
-from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.outliergram import Outliergram
 
@@ -140,7 +140,7 @@ class DepthgramDetector(ClassicalDetector):
     ['shape', 'magnitude', 'joint']
     """
 
-    min_fence_curves = MIN_CURVES_FOR_BAND
+    min_fence_curves = 15  # with fewer, its fences flag over a fifth of clean curves
 
     def __init__(
         self,
@@ -187,7 +187,7 @@ def depthgram(
     Parameters
     ----------
     X : array-like of shape (n_obs, n_points[, n_channels])
-        The curves; at least 20.
+        The curves; at least 15.
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
     outliergram_factor : float

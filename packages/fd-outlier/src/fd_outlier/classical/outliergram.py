@@ -11,7 +11,7 @@ from fd_core.base.detector import MAX_REFERENCE
 from fd_core.data.parameters import check_number
 from fd_core.kernels.moments import envelope, largest_residual
 from fd_core.stats.spread import FlatPoints
-from fd_outlier.classical.base import MIN_CURVES_FOR_BAND, ClassicalDetector
+from fd_outlier.classical.base import ClassicalDetector
 from fd_outlier.classical.batch import BatchResult, run_batch
 from fd_outlier.classical.boxplot import Band, RankReference
 
@@ -112,7 +112,7 @@ class OutliergramDetector(ClassicalDetector):
     shape: -1 at 0, typically 2.5
     """
 
-    min_fence_curves = MIN_CURVES_FOR_BAND
+    min_fence_curves = 17  # with fewer, its fences flag over a fifth of clean curves
 
     def __init__(
         self,
@@ -145,7 +145,7 @@ def outliergram(
     Parameters
     ----------
     X : array-like of shape (n_obs, n_points[, n_channels])
-        The curves; at least 20.
+        The curves; at least 17.
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
     factor : float

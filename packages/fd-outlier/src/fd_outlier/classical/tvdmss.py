@@ -121,7 +121,7 @@ def tvdmss(
     Parameters
     ----------
     X : array-like of shape (n_obs, n_points[, n_channels])
-        The curves; at least 20.
+        The curves; at least 13.
     argvals : array-like of shape (n_points,), optional
         The grid; even by default.
     emp_factor_mss : float
