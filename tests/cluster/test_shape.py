@@ -44,6 +44,13 @@ def test_separate_levels_are_the_clusters():
     assert found(pulses(150)[0] + 3 * levels[:, None], levels) == 1
 
 
+def test_a_small_group_at_another_level_is_found_in_noise():
+    raised = np.arange(200) < 20
+    assert (
+        found(np.random.default_rng(0).normal(size=(200, 60)) + 0.9 * raised[:, None], raised) == 1
+    )
+
+
 def test_does_as_well_as_k_means_on_groups_that_differ_in_their_mean():
     X, y = make_clusters(240, n_clusters=6, separation=2, random_state=0)
     by_means = adjusted_rand_score(y, FunctionalKMeans(6, random_state=0).fit_predict(X))

@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.metrics import silhouette_score
 
 from fd_cluster.base import BaseClusterer, too_few_distinct
 from fd_cluster.kmeans.coreset import stratified_draw
@@ -17,7 +18,9 @@ from fd_core.data.parameters import check_count, generator
 from fd_core.parallel import map_products, one_blas_thread
 
 _ROWS_A_RANGE = 256
-_LEVEL_SHARE = 0.1  # of the variance
+_LEVEL_SHARE = 0.02  # of the variance; a smaller offset does not overrule the patterns
+# A small group cannot show a deep dip, so a shallow one will do at this silhouette.
+_SHALLOW_DIP, _FAR_APART = 2.5, 0.75
 
 
 class ShapeClusterer(BaseClusterer):
@@ -199,8 +202,10 @@ def _level_groups(
         labels = kmeans_labels(levels, n_clusters, rng)
     except ValueError:  # fewer distinct levels than clusters
         return None
-    dips = density_dips(levels - levels.mean(axis=0), labels)
-    return labels if dips.min() >= DIP_NEEDED else None
+    levels -= levels.mean(axis=0)
+    dip = density_dips(levels, labels).min()
+    apart = dip >= _SHALLOW_DIP and silhouette_score(levels, labels) >= _FAR_APART
+    return labels if dip >= DIP_NEEDED or apart else None
 
 
 def _medoids(distances: FloatArray, labels: IntArray) -> IntArray:
