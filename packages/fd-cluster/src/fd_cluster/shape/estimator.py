@@ -12,13 +12,14 @@ from fd_cluster.kmeans.lloyd import kmeans_labels
 from fd_cluster.selection.dip import DIP_NEEDED, density_dips
 from fd_cluster.shape.graph import graph_weight, neighbour_graph, spectral_labels, vote
 from fd_cluster.shape.views import Features, Views, in_units, typical_squares
-from fd_cluster.space import Space, joined
+from fd_cluster.space import Space, as_points, joined
 from fd_core.arrays import FloatArray, IntArray, Seed
 from fd_core.data.parameters import check_count, generator
 from fd_core.parallel import map_products, one_blas_thread
 
 _ROWS_A_RANGE = 256
-_LEVEL_SHARE = 0.02  # of the variance; a smaller offset does not overrule the patterns
+# Levels overrule patterns from this share of all variance, or, in noise, of the first component's.
+_LEVEL_SHARE, _LEADING_SHARE = 0.1, 0.8
 # A small group cannot show a deep dip, so a shallow one will do at this silhouette.
 _SHALLOW_DIP, _FAR_APART = 2.5, 0.75
 
@@ -195,8 +196,7 @@ def _level_groups(
 ) -> IntArray | None:
     """The labels, if the curves' mean levels alone fall into `n_clusters` separate groups."""
     levels = block @ space.curves.grid.weights / space.channel_scales
-    matters = levels.var(axis=0).sum() > _LEVEL_SHARE * space.spread**2
-    if n_clusters == 1 or not matters:
+    if n_clusters == 1:
         return None
     try:
         labels = kmeans_labels(levels, n_clusters, rng)
@@ -204,8 +204,13 @@ def _level_groups(
         return None
     levels -= levels.mean(axis=0)
     dip = density_dips(levels, labels).min()
-    apart = dip >= _SHALLOW_DIP and silhouette_score(levels, labels) >= _FAR_APART
-    return labels if dip >= DIP_NEEDED or apart else None
+    if dip < _SHALLOW_DIP or (dip < DIP_NEEDED and silhouette_score(levels, labels) < _FAR_APART):
+        return None
+    variance = levels.var(axis=0).sum()
+    if variance > _LEVEL_SHARE * space.spread**2:
+        return labels
+    points = as_points(block - block.mean(axis=0)) * np.sqrt(space.metric / len(block))
+    return labels if variance > _LEADING_SHARE * np.linalg.norm(points, 2) ** 2 else None
 
 
 def _medoids(distances: FloatArray, labels: IntArray) -> IntArray:
