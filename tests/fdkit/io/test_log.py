@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from fdkit import InputError
+from fdkit import InputError, read_curves
 
 STAMPS = pd.date_range("2024-01-08", periods=24 * 28, freq="h", name="timestamp")
 DAYS = np.random.default_rng(0).normal(50, 9, (28, 24)).round(2)

@@ -6,7 +6,7 @@ A pool that outlived the call, OpenMP's included, would hang in a forked child.
 import os
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import TypeVar
@@ -100,6 +100,13 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=one_blas_thread.after_fork)
 
 
+def result_of(future: Future[T]) -> T:
+    """Wait in short spells, since after `import polars` Ctrl-C no longer ends an untimed wait."""
+    while not wait([future], timeout=0.1).done:
+        pass
+    return future.result()
+
+
 def share_ranges(worker: Callable[[Iterator[slice]], T], n: int, step: int, work: float) -> list[T]:
     """Call `worker` once a thread, with the ranges of `step` items that the thread gets to claim.
 
@@ -126,7 +133,7 @@ def share_ranges(worker: Callable[[Iterator[slice]], T], n: int, step: int, work
     ) as pool:
         try:
             others = [pool.submit(run) for _ in range(threads - 1)]
-            return [run(), *(other.result() for other in others)]
+            return [run(), *map(result_of, others)]
         except KeyboardInterrupt:
             interrupted.set()
             raise

@@ -68,9 +68,11 @@ def _run_all(coreset: Coreset, seedings: list[Seeding], n_clusters: int, stop: S
     # A start may take long, so Ctrl-C must reach the threads between two of its iterations.
     with ThreadPoolExecutor(threads) as pool:
         try:
-            return list(pool.map(run, seedings))
+            futures = [pool.submit(run, seeding) for seeding in seedings]
+            return list(map(parallel.result_of, futures))
         finally:
             cancelled.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def _best(runs: list[Run]) -> Run:

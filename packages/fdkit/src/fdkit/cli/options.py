@@ -120,9 +120,7 @@ output_options = _together(
 )
 
 file_options = _together(
-    click.option(
-        "--drop", multiple=True, metavar="COL", help="Leave this column out; none keeps an odd one."
-    ),
+    click.option("--drop", multiple=True, metavar="COL", help="Leave it out; none keeps all."),
     click.option("--header/--no-header", default=None, help="Is the first row a header?"),
     click.option("--names/--no-names", default=None, help="Is the first column labels?"),
     click.option(

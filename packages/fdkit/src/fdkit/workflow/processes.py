@@ -11,7 +11,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any, TypeVar
 
-from fd_core.parallel import inline, one_blas_thread, thread_count
+from fd_core.parallel import inline, one_blas_thread, result_of, thread_count
 
 B = TypeVar("B")
 T = TypeVar("T")
@@ -42,7 +42,7 @@ def map_in_processes(task: Callable[[B], T], items: Sequence[B]) -> Iterator[T]:
             while done < len(items):
                 ahead = range(done + len(pending), min(done + 2 * n_workers, len(items)))
                 pending.extend(pool.submit(_run, index) for index in ahead)
-                yield pending.popleft().result()
+                yield result_of(pending.popleft())
                 done += 1
             return
         except BrokenProcessPool:
