@@ -25,7 +25,7 @@ import pandas as pd
 
 log = pd.read_parquet(sys.argv[1])
 wide = log.pivot(index="timestamp", columns="meter", values="value")
-slots = wide.groupby([wide.index.dayofweek, wide.index.hour])
+slots = wide.groupby([wide.index.day_of_week, wide.index.hour])
 expected = slots.transform(lambda slot: slot.rolling(9, center=True, min_periods=3).median())
 error = (wide - expected).abs().resample("D").mean()
 deviation = error - error.median()

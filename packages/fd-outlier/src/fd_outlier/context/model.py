@@ -124,6 +124,7 @@ class Model:
             smoother, scaler = self._smoothers(custom.blend(structure.contrasts, series), breaks)
             own = custom.blend(profiles, series)
 
+        del first  # a long log's arrays are large
         points = slice(n_points)
         final = self._round(smoother, scaler, weights, self._basis, points)
         surprise, other_day, weekday = self._test_shape(final, own, points)

@@ -14,6 +14,8 @@ from fd_outlier.context.series import Series
 _YEAR = 365.25
 # A change that is first seen later than this many windows after its start is no news.
 _NEWS = 4
+# The noise beside a change is measured on this many rows to each side of its start.
+_NOISE_ROWS = 200
 
 
 class LastingChange(NamedTuple):
@@ -126,7 +128,8 @@ def _lasting_changes(model: Model) -> list[LastingChange]:
     structure, found = model.structure, []
     for start, stop, rest in model.changes:
         rows, inverse = structure.rows[start:stop], structure.transform.inverse
-        noise = np.abs(np.diff(inverse(structure.rest), axis=0)).mean(axis=0)
+        near = structure.rest[max(0, start - _NOISE_ROWS) : start + _NOISE_ROWS]
+        noise = np.abs(np.diff(inverse(near), axis=0)).mean(axis=0)
         baseline = inverse(rest + structure.systematic[rows])
         found.append(LastingChange(rows, baseline, noise, stop == len(structure.rows)))
     return found

@@ -9,11 +9,12 @@ from scipy.special import log_ndtr
 from fd_core.arrays import BoolArray, FloatArray, IntArray
 from fd_outlier.context import constants
 from fd_outlier.context.cells import Metric, cell_means, spread_over_points, stretch_indicators
-from fd_outlier.reasons.stretches import Stretches
 
 # The mean of sqrt|z| for a standard normal z, and the deviation that it adds to a mean of such
 # second differences, whose neighbours are correlated.
 _ROOT_MEAN, _ROOT_DEVIATION = 0.822, 0.45
+# A larger log is thinned to find its resolution, by a step that keeps all weekdays.
+_VALUES_SAMPLED = 2_000_000
 
 
 def normal_surprise(
@@ -171,34 +172,41 @@ def repeat_rates(
     the sensor holds a value between them, so each is counted apart.
     """
     repeats, rates = X[:, 1:] == X[:, :-1], np.ones((len(X), X.shape[1] - 1))
-    if not repeats.any():
+    rows, steps = np.nonzero(repeats)
+    if not len(rows):
         return rates
-    used = X[weights > 0]
-    low, high = np.fmin.reduce(used, None), np.fmax.reduce(used, None)
-    at_rest = repeats & ((X[:, 1:] <= low) | (X[:, 1:] == 0))
-    saturated = np.count_nonzero((used == high).any(axis=1)) > 2
-    repeats &= ~at_rest & ~(saturated & (X[:, 1:] == high))
-    by_weekday = (weekdays == np.arange(7)[:, None]) * weights
-    totals = by_weekday.sum(axis=1)
-    for member in at_rest, repeats:
-        rows, steps = np.nonzero(member)
-        counts, own = by_weekday @ member, weights[rows]
-        overall = (counts.sum(axis=0)[steps] - own + 0.5) / (totals.sum() - own + 1)
-        that_day = (counts[weekdays[rows], steps] - own) / (totals[weekdays[rows]] - own + 1)
-        rates[rows, steps] = np.maximum(overall, that_day)
+    used, values, own = weights > 0, X[rows, steps], weights[rows]
+    highs = np.fmax.reduce(X, axis=1)[used]
+    low, high = np.fmin.reduce(np.fmin.reduce(X, axis=1)[used]), np.fmax.reduce(highs)
+    at_rest = (values <= low) | (values == 0)
+    saturated = ~at_rest & (values == high) & (np.count_nonzero(highs == high) > 2)
+    totals, chances = np.bincount(weekdays, weights, 7), np.ones(len(rows))
+    cells = weekdays[rows] * rates.shape[1] + steps
+    for member in at_rest, ~at_rest & ~saturated:
+        counts = np.bincount(cells, own * member, 7 * rates.shape[1])
+        overall = (counts.reshape(7, -1).sum(axis=0)[steps] - own + 0.5) / (totals.sum() - own + 1)
+        that_day = (counts[cells] - own) / (totals[weekdays[rows]] - own + 1)
+        chances[member] = np.maximum(overall, that_day)[member]
+
     # A coarse meter repeats itself wherever the expected curve moves by less than its resolution.
-    moves = np.abs(np.diff(used))
+    some = np.flatnonzero(used)[:: 1 + 7 * (X.size // _VALUES_SAMPLED)]
+    moves = np.abs(np.diff(X[some]))
     resolution = moves.min(where=moves > 0, initial=np.inf)
-    level = (np.abs(np.diff(expected)) < resolution) & (X[:, 1:] > low)
-    rate = weights @ (level & repeats).sum(axis=1) / (weights @ level.sum(axis=1) + X.shape[1])
-    np.maximum(rates, rate, out=rates, where=level)
-    rates[at_rest & (np.abs(X - expected) < resolution)[:, 1:]] = 1
+    calm = (np.abs(np.diff(expected[some])) < resolution) & (X[some, 1:] > low)
+    held = weights[some] @ (calm & repeats[some]).sum(axis=1)
+    rate = held / (weights[some] @ calm.sum(axis=1) + X.shape[1])
+    level = np.abs(expected[rows, steps + 1] - expected[rows, steps]) < resolution
+    np.maximum(chances, rate, out=chances, where=level & (values > low))
+    chances[at_rest & (np.abs(values - expected[rows, steps + 1]) < resolution)] = 1
+    rates[rows, steps] = chances
     return rates
 
 
 def stuck_surprise(rates: FloatArray) -> FloatArray:
     """-log of the chance of each period's least likely run of repeated values."""
-    surprise, rows = np.zeros(len(rates)), np.flatnonzero((rates < 1).any(axis=1))
+    surprise, rare = np.zeros(len(rates)), rates < 1
+    rows, steps = np.nonzero(rare)
     if len(rows):
-        surprise[rows] = Stretches.of_heaviest_run(rates[rows] < 1, -np.log(rates[rows])).total
+        starts = np.flatnonzero(np.diff(rows * (rates.shape[1] + 1) + steps, prepend=-2) > 1)
+        np.maximum.at(surprise, rows[starts], np.add.reduceat(-np.log(rates[rare]), starts))
     return surprise

@@ -31,7 +31,9 @@ class Transform:
 
     def inverse(self, Y: FloatArray | float) -> FloatArray:
         Y = np.add(Y, self.centre)
-        return Y * np.abs(Y) if self.root else Y
+        if self.root:
+            Y *= np.abs(Y)
+        return Y
 
 
 @dataclass(frozen=True)
@@ -77,13 +79,14 @@ class Structure:
         Y -= centre
         profiles = _weekday_profiles(filled, weekdays)
         features, rest = _features(series, ordinary), filled - profiles[weekdays]
-        effect = np.zeros_like(Y)
+        effect: FloatArray | float = 0.0
         if features.size:
             # Differences from day to day show the effect apart from seasons and lasting changes.
             steps = np.diff(features[rows], axis=0)
             gram = steps.T @ steps + np.eye(steps.shape[1]) / constants.COVARIATE[0]
-            effect = features @ np.linalg.solve(gram, steps.T @ np.diff(rest, axis=0))
-            rest -= effect[rows]
+            slopes = np.linalg.solve(gram, steps.T @ np.diff(rest, axis=0))
+            effect = features @ slopes
+            rest -= features[rows] @ slopes
         steps = rest[1:] - rest[:-1]
         noise = float(np.sort(np.vecdot(steps, steps))[len(steps) // 2]) / 2
         # Weekdays that differ by no more than chance are all one.

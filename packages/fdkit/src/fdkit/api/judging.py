@@ -82,7 +82,7 @@ def monitor(arguments: Mapping[str, Any]) -> DetectionResult:
             raise ValueError("`threshold` needs `context=False` here; or set the cut by `alpha`.")
         how = [f"each by the {period_of(source, options)}s before it"]
         if is_fleet(source, options):
-            path = block_path(source, options, scheduler, run.report)
+            path = block_path(source, options, scheduler, run.report, twice=since is None)
             fleet = FleetRun(run, job, options, source, path, scheduler, monitoring=True)
             start = fleet.latest() if since is None else since
             return fleet.result(partial(monitoring.monitor, job=job, since=start), how)

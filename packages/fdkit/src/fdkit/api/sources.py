@@ -62,9 +62,14 @@ def _parquet_files(path: Path) -> list[Path]:
 
 
 def block_path(
-    source: object, options: Options, scheduler: str | None, report: object, fleets: bool = True
+    source: object,
+    options: Options,
+    scheduler: str | None,
+    report: object,
+    fleets: bool = True,
+    twice: bool = False,
 ) -> Path | None:
-    """The path to read in blocks, or None if the source is read whole."""
+    """The path to read in blocks, or None to read it whole. Blocks may be read `twice`."""
     path = Path(source) if isinstance(source, str | os.PathLike) else None
     files = [] if path is None else _parquet_files(path)
     is_array = path is not None and path.suffix.lower() == ".npy"
@@ -79,7 +84,7 @@ def block_path(
             return path
         # A command that draws nothing needs no curves back, so its workers may as well read.
         needs_curves = report is not None or not caller.get(Caller()).command
-        most = LARGE_LOG_ROWS if needs_curves else LARGE_LOG_ROWS // 6
+        most = LARGE_LOG_ROWS if needs_curves or twice else LARGE_LOG_ROWS // 6
         try:
             return path if sum(read_metadata(f).num_rows for f in files) > most else None
         except ValueError:  # the reader says what is wrong with the file

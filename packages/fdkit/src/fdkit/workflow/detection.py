@@ -139,6 +139,8 @@ def compare(table: CurveTable, job: DetectionJob, reference: CurveTable | None =
     if (largest := max(map(len, known_rows.values()))) < setup.min_curves:
         where = basis.source if basis.groups is None else f"the largest group of {basis.source}"
         advice = " Or judge them against a `reference`." * (reference is None)
+        if largest >= getattr(setup.spec.type, "min_curves", setup.min_curves):
+            advice = ' That is for its own fence; `threshold="10%"` needs fewer.' + advice
         problem = _too_few(where, largest, setup)
         raise TooFewCurves(f"Too few curves: {problem}.{advice}", problem)
     pattern, screened = np.zeros(len(table), dtype=np.intp), []
