@@ -109,7 +109,7 @@ def _parse(
 ) -> list[Column]:
     names = list(map(str, range(len(types))))
     # Small blocks stay in the cache, but each makes an array for every column.
-    block = max(1 << 20, 2048 * len(types))
+    block = max(1 << 22, 4096 * len(types))
     table = pyarrow.csv.read_csv(
         body,
         pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=block),
