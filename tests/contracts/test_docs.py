@@ -55,3 +55,19 @@ def test_manual_examples(page):
     namespace = {"__name__": "__main__"}
     for block in PYTHON_BLOCK.findall(text(page)):
         exec(compile(block, page.name, "exec"), namespace)
+
+
+def test_the_readme_shows_what_its_command_finds():
+    import fdkit
+
+    shown = re.search(r"```text\n(.*?)```", text(ROOT / "README.md"), re.DOTALL)[1]
+    found = fdkit.detect("docs/data/nyc_taxi.csv", period="day").summary.text()
+    assert set(shown.splitlines()) <= set(found.splitlines())
+
+
+@pytest.mark.parametrize(
+    "page", [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_no_table_has_more_than_eight_columns(page):
+    rules = re.findall(r"(?m)^\|[-:| ]+\|$", text(page))
+    assert max((rule.count("|") - 1 for rule in rules), default=0) <= 8
